@@ -1,0 +1,14 @@
+import { devNull } from "node:os";
+import { defineConfig } from "vitest/config";
+
+// Tests against a real control plane on loopback. docs/accuracy.md says where its programs come from.
+export default defineConfig({
+  test: {
+    include: ["test/cluster/**/*.test.ts"],
+    env: { KUBECONFIG: devNull },
+    setupFiles: ["test/support/seed.ts"],
+    fileParallelism: false,
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+  },
+});
