@@ -1,0 +1,81 @@
+export type Path = readonly (string | number)[];
+
+export interface PlainMetadata {
+  name?: string;
+  namespace?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  [field: string]: unknown;
+}
+
+export interface PlainObject {
+  apiVersion: string;
+  kind: string;
+  metadata?: PlainMetadata;
+  [field: string]: unknown;
+}
+
+export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
+
+export interface SourceFile {
+  /** As the user would type it. For a writable file, also its path. */
+  name: string;
+  /** Without the byte order mark. */
+  text: string;
+  encoding: Encoding;
+  bom: boolean;
+  /** False for standard input, rendered output, and bytes that would not survive being written back. */
+  writable: boolean;
+}
+
+/** One YAML document or one JSON value, as a range of its file's text. */
+export interface DocumentRange {
+  start: number;
+  end: number;
+  format: "yaml" | "json";
+}
+
+/** Something that can be found again in a file. */
+export interface Located {
+  file: SourceFile;
+  document: DocumentRange;
+  /** Where it is within the document: `["items", 3]` for an item of a List. */
+  base: Path;
+  /** For rendered output: the place in the template or base file, where that can be known. */
+  origin?: (path: Path, part: Part) => Location | undefined;
+}
+
+export interface Manifest extends Located {
+  /** Holds no nulls. Its fields have the API's types unless `problems` has a `wrong-type` or an `unknown-kind`. */
+  object: PlainObject;
+  problems: FieldProblem[];
+  /** The fields that the file sets to null, which `kubectl apply` removes from the live object. */
+  nulls: Path[];
+}
+
+export interface FieldProblem {
+  kind: "unknown-field" | "wrong-type" | "duplicate-key" | "unknown-kind";
+  path: Path;
+  message: string;
+  hint?: string;
+  /** The key that was probably meant. */
+  renameTo?: string;
+  /** The whole path, key included, at which the field probably belongs. */
+  moveTo?: Path;
+  /** The value that was probably meant: the text of an unquoted scalar, the kind, the apiVersion. */
+  setTo?: unknown;
+}
+
+export type Part = "key" | "value";
+
+export interface Location {
+  file: string;
+  /** From 1. */
+  line: number;
+  /** From 1, in UTF-16 code units. */
+  column: number;
+  /** Never past the end of the line. */
+  length: number;
+  /** The whole line, which in minified JSON is the whole file. */
+  lineText: string;
+}

@@ -1,0 +1,92 @@
+import { InputError } from "../input-error.js";
+import type { PlainObject } from "../manifest/manifest.js";
+import { openBytes, sizeOf, type Bytes } from "./dump/bytes.js";
+import { DumpSink } from "./dump/dump-sink.js";
+import { readKubectlDump } from "./dump/kubectl-dump.js";
+import { fileError, findFiles, someOf, STDIN, STDIN_NAME, type FoundFile } from "./files.js";
+
+export interface SnapshotInfo {
+  name: string;
+  /** Only when the source records which kinds it read. A vendor's kind named like a built-in is `Kind.group`. */
+  kinds?: string[];
+  hiddenKinds?: { kind: string; reason: string }[];
+  serverVersion?: string;
+  takenAt?: string;
+  notes: string[];
+}
+
+export interface SnapshotOptions {
+  /** Bytes as they are on disk. `total` is 0 when it cannot be known, as for a pipe. */
+  onProgress?: (bytes: number, total: number) => void;
+  signal?: AbortSignal;
+}
+
+export type OnObject = (object: PlainObject) => void;
+
+/** A kind of file that holds a cluster, besides kubectl's output. It gets UTF-8 bytes, already unzipped. */
+export interface SnapshotFormat {
+  recognises(head: Buffer): boolean;
+  read(bytes: Bytes, file: FoundFile, onObject: OnObject): Promise<Partial<SnapshotInfo>>;
+}
+
+const FORMATS: SnapshotFormat[] = [];
+const SNAPSHOT_FILE = /\.(ya?ml|json|jsonl|ndjson)(\.gz)?$/i;
+
+/** Streams the objects of files, folders and standard input. They have no nulls, and the API's types. */
+export async function readSnapshots(
+  paths: readonly string[],
+  onObject: OnObject,
+  options: SnapshotOptions = {},
+): Promise<SnapshotInfo> {
+  const files = findFiles(paths, SNAPSHOT_FILE);
+  const sizes = files.map(sizeOf);
+  const total = sizes.includes(undefined) ? 0 : sizes.reduce<number>((sum, size) => sum + size!, 0);
+  let done = 0;
+  const onRead = (bytes: number): void => {
+    options.signal?.throwIfAborted();
+    options.onProgress?.((done += bytes), total);
+  };
+
+  const info: SnapshotInfo = { name: paths.map((path) => (path === STDIN ? STDIN_NAME : path)).join(", "), notes: [] };
+  const passedOver: string[] = [];
+  let recognised = false;
+  for (const file of files) {
+    let bytes: Bytes | undefined;
+    try {
+      bytes = await openBytes(file, onRead);
+      const { head } = bytes;
+      const format = FORMATS.find((candidate) => candidate.recognises(head));
+      const sink = new DumpSink(file.name, onObject);
+      if (format) merge(info, await format.read(bytes, file, onObject));
+      else await readKubectlDump(bytes, file, sink);
+      info.serverVersion ??= sink.serverVersion;
+      recognised ||= format !== undefined || sink.objects > 0;
+      if (format || sink.understood) continue;
+      if (!file.inFolder) throw notADump(file.name, head);
+      passedOver.push(file.name);
+    } catch (error) {
+      throw fileError(error, file.name);
+    } finally {
+      bytes?.close();
+    }
+  }
+  if (!recognised) throw new InputError("this snapshot holds no Kubernetes objects", { file: info.name });
+  if (passedOver.length > 0) info.notes.push(`passed over ${someOf(passedOver)}: no Kubernetes objects`);
+  if (info.serverVersion === undefined) delete info.serverVersion;
+  return info;
+}
+
+function merge(info: SnapshotInfo, part: Partial<SnapshotInfo>): void {
+  if (part.kinds) info.kinds = [...new Set([...(info.kinds ?? []), ...part.kinds])];
+  if (part.hiddenKinds) info.hiddenKinds = [...(info.hiddenKinds ?? []), ...part.hiddenKinds];
+  // The whole is as stale as its oldest part.
+  if (part.takenAt && !(info.takenAt && info.takenAt < part.takenAt)) info.takenAt = part.takenAt;
+  info.serverVersion ??= part.serverVersion;
+  info.notes.push(...(part.notes ?? []));
+}
+
+function notADump(file: string, head: Buffer): InputError {
+  const empty = head.toString().trim() === "";
+  const cause = empty ? "the file is empty: did the command that wrote it fail?" : "it holds no Kubernetes objects.";
+  return new InputError(`${cause} A snapshot is the output of \`kubectl get -o json\` or \`-o yaml\``, { file });
+}
