@@ -1,0 +1,73 @@
+import type { Cluster } from "../cluster/cluster.js";
+import { makeShape, type Owner, type PodShape } from "../cluster/pod-shape.js";
+import type { Labels } from "../kube/meta.js";
+import type { PodSpec } from "../kube/pod-spec.js";
+import { addDefaultTolerations, defaultPod, dropDisabledFields, mergeLabelKeys } from "./defaults.js";
+import type { Draft } from "./draft.js";
+import { applyLimitRangeDefaults, checkLimitRanges } from "./limit-range.js";
+import { resolvePriority } from "./priority.js";
+import { invalidIf, type Defaulted, type Problem } from "./problem.js";
+import { applyRuntimeClass } from "./runtime-class.js";
+import { validateContainers } from "./validate-containers.js";
+import { validatePlacement } from "./validate-placement.js";
+import { validateLabels } from "./validate-selectors.js";
+
+/** A pod as a user or a controller submits it. */
+export interface PodRequest {
+  namespace: string;
+  labels: Labels;
+  annotations?: Labels;
+  owner?: Owner;
+  spec: PodSpec;
+}
+
+export interface Admission {
+  /** Undefined if the pod is refused. */
+  shape: PodShape | undefined;
+  problems: Problem[];
+  defaulted: Defaulted[];
+}
+
+/** A change to one of these kinds can change what `admit` returns. */
+export const ADMISSION_KINDS = ["LimitRange", "PriorityClass", "RuntimeClass", "Namespace", "ServiceAccount"];
+
+function validatePod({ spec, labels, cluster }: Draft): Problem[] {
+  return [
+    ...validateLabels(labels, ["metadata", "labels"]),
+    ...validateContainers(spec, true),
+    ...validatePlacement(spec, cluster.behaviour),
+    ...invalidIf(
+      spec.nodeName && spec.schedulingGates?.length,
+      ["spec", "nodeName"],
+      "a pod with schedulingGates cannot set nodeName",
+    ),
+  ];
+}
+
+// In the API server's order. The first step that objects ends it.
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- some steps only edit the draft
+const STEPS: ((draft: Draft) => Problem[] | void)[] = [
+  ({ spec, cluster }) => dropDisabledFields(spec, cluster.behaviour),
+  defaultPod,
+  applyLimitRangeDefaults,
+  resolvePriority,
+  addDefaultTolerations,
+  applyRuntimeClass,
+  mergeLabelKeys,
+  validatePod,
+  checkLimitRanges,
+];
+
+/** What the API server makes of a new pod. Quota depends on the moment, so `checkQuotas` is a step of its own. */
+export function admit(cluster: Cluster, request: PodRequest): Admission {
+  const { namespace, labels, annotations = {}, owner } = request;
+  // Through JSON, so that parts which a YAML alias shares are edited apart.
+  const spec = JSON.parse(JSON.stringify({ ...request.spec, containers: request.spec.containers ?? [] })) as PodSpec;
+  const draft: Draft = { cluster, namespace, labels, annotations, spec, defaulted: [], doubts: [] };
+  const { defaulted, doubts } = draft;
+  for (const step of STEPS) {
+    const problems = step(draft);
+    if (problems?.length) return { shape: undefined, problems, defaulted };
+  }
+  return { shape: makeShape({ namespace, labels, owner, spec, doubts }, cluster.behaviour), problems: [], defaulted };
+}

@@ -1,0 +1,15 @@
+import type { Cluster } from "../cluster/cluster.js";
+import type { Labels } from "../kube/meta.js";
+import type { PodSpec } from "../kube/pod-spec.js";
+import type { Defaulted } from "./problem.js";
+
+/** A pod on its way through admission. Each step may edit `spec`, which is a private copy. */
+export interface Draft {
+  cluster: Cluster;
+  namespace: string;
+  labels: Labels;
+  annotations: Labels;
+  spec: PodSpec;
+  defaulted: Defaulted[];
+  doubts: string[];
+}

@@ -1,0 +1,38 @@
+import type { Path } from "../kube/meta.js";
+
+/** One reason why the API server refuses something. */
+export interface Problem {
+  /** Who refuses: `validation`, or an admission plugin such as `LimitRange`. */
+  by: string;
+  /** The field at fault. For a pod it starts at `spec` or `metadata`. */
+  path: Path;
+  message: string;
+  /** The id of the object whose rule is broken. */
+  source?: string;
+  /** Other pods leaving would lift it. */
+  passing?: boolean;
+}
+
+/** A field that admission filled in, so that a finding can say where a value came from. */
+export interface Defaulted {
+  path: Path;
+  /** `limit`, `hostNetwork`, `containers`, or the id of a LimitRange or RuntimeClass. */
+  from: string;
+}
+
+export function invalid(path: Path, message: string): Problem {
+  return { by: "validation", path, message };
+}
+
+/** One problem if `wrong`, else none: for spreading into a list. */
+export function invalidIf(wrong: unknown, path: Path, message: string): Problem[] {
+  return wrong ? [invalid(path, message)] : [];
+}
+
+export function unlessOneOf(value: string | undefined, allowed: readonly string[], path: Path): Problem[] {
+  return invalidIf(
+    !allowed.includes(value ?? ""),
+    path,
+    `"${value ?? ""}" is not one of ${allowed.filter(Boolean).join(", ")}`,
+  );
+}

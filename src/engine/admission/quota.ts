@@ -1,0 +1,114 @@
+import type { Cluster } from "../cluster/cluster.js";
+import { writtenTerms, type PodShape } from "../cluster/pod-shape.js";
+import { isFinished } from "../cluster/pod.js";
+import { compareText, idOf, type Path } from "../kube/meta.js";
+import type { ResourceQuota } from "../kube/objects.js";
+import { containersOf, type PodSpec } from "../kube/pod-spec.js";
+import { formatMilli, milliOf } from "../kube/quantity.js";
+import { isExtended, podLimits, podRequests, totalsOf, type Side, type Totals } from "../kube/resources.js";
+import { valueMeets } from "../kube/selector.js";
+import type { Problem } from "./problem.js";
+
+const usages = new WeakMap<PodShape, Totals>();
+
+/** What one pod takes, under each name that a quota can use. */
+function usageOf(shape: PodShape): Totals {
+  let usage = usages.get(shape);
+  if (usage) return usage;
+  usage = totalsOf({ pods: 1, "count/pods": 1 });
+  for (const [name, milli] of podRequests(shape.spec)) {
+    usage.set(`requests.${name}`, milli);
+    if (!isExtended(name)) usage.set(name, milli);
+  }
+  const limits = podLimits(shape.spec);
+  for (const name of ["cpu", "memory", "ephemeral-storage"]) usage.set(`limits.${name}`, limits.get(name) ?? 0n);
+  usages.set(shape, usage);
+  return usage;
+}
+
+function isBestEffort(spec: PodSpec): boolean {
+  const all = spec.resources ? [spec.resources] : containersOf(spec).map(({ container }) => container.resources);
+  return all
+    .flatMap((resources) => [resources?.requests, resources?.limits])
+    .every((list) => milliOf(list?.cpu) === 0n && milliOf(list?.memory) === 0n);
+}
+
+function inScope(quota: ResourceQuota, { spec }: PodShape): boolean {
+  const scopes = [
+    ...(quota.spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: "Exists" })),
+    ...(quota.spec?.scopeSelector?.matchExpressions ?? []),
+  ];
+  return scopes.every((scope) => {
+    switch (scope.scopeName) {
+      case "Terminating":
+        return spec.activeDeadlineSeconds !== undefined;
+      case "NotTerminating":
+        return spec.activeDeadlineSeconds === undefined;
+      case "BestEffort":
+        return isBestEffort(spec);
+      case "NotBestEffort":
+        return !isBestEffort(spec);
+      case "PriorityClass":
+        return valueMeets({ key: "", ...scope }, spec.priorityClassName || undefined);
+      case "CrossNamespacePodAffinity":
+        return writtenTerms(spec).some(({ term }) => term.namespaceSelector || term.namespaces?.length);
+      default:
+        return false;
+    }
+  });
+}
+
+function usedOf(cluster: Cluster, quota: ResourceQuota, name: string): bigint {
+  // Without the pods, the quota's own record of them is the best there is.
+  let used = cluster.captured("Pod") ? 0n : milliOf(quota.status?.used?.[name]);
+  for (const shape of cluster.pods.shapesMatching(quota.metadata.namespace!, [])) {
+    if (!inScope(quota, shape)) continue;
+    let count = 0;
+    for (const pod of cluster.pods.ofShape(shape)) if (name === "count/pods" || !isFinished(pod)) count++;
+    used += BigInt(count) * (usageOf(shape).get(name) ?? 0n);
+  }
+  return used;
+}
+
+function sideOf(name: string): [side: Side, resource: string] {
+  return name.startsWith("limits.") ? ["limits", name.slice(7)] : ["requests", name.replace(/^requests\./, "")];
+}
+
+function fieldFor(spec: PodSpec, name: string): Path {
+  const [side, resource] = sideOf(name);
+  const at = containersOf(spec).find(({ container }) => container.resources?.[side]?.[resource] !== undefined);
+  return at ? [...at.path, "resources", side, resource] : ["spec"];
+}
+
+/** Whether the namespace's quotas let one more such pod be created now. */
+export function checkQuotas(cluster: Cluster, shape: PodShape): Problem[] {
+  const quotas = cluster.objects.list<ResourceQuota>("ResourceQuota", shape.namespace);
+  return quotas
+    .filter((quota) => inScope(quota, shape))
+    .sort((a, b) => compareText(idOf(a), idOf(b)))
+    .flatMap((quota) =>
+      [...totalsOf(quota.spec?.hard)].flatMap(([name, hard]) => checkOne(cluster, shape, quota, name, hard)),
+    );
+}
+
+function checkOne(cluster: Cluster, shape: PodShape, quota: ResourceQuota, name: string, hard: bigint): Problem[] {
+  const { spec } = shape;
+  const [side, resource] = sideOf(name);
+  const from = { by: "ResourceQuota", source: idOf(quota) };
+  const subject = `ResourceQuota ${quota.metadata.name}`;
+  const hasPodLevel = Object.keys({ ...spec.resources?.requests, ...spec.resources?.limits }).length > 0;
+  const silent =
+    (resource === "cpu" || resource === "memory") && !hasPodLevel
+      ? containersOf(spec).find(({ container }) => container.resources?.[side]?.[resource] === undefined)
+      : undefined;
+  if (silent) {
+    const message = `${subject} counts ${name}, which container ${silent.container.name} does not set`;
+    return [{ ...from, path: [...silent.path, "resources", side, resource], message }];
+  }
+  const wanted = usageOf(shape).get(name) ?? 0n;
+  const used = wanted === 0n ? 0n : usedOf(cluster, quota, name);
+  if (wanted === 0n || used + wanted <= hard) return [];
+  const show = (milli: bigint): string => formatMilli(name, milli);
+  const message = `${subject} allows ${show(hard)} ${name}; ${show(used)} is in use and the pod needs ${show(wanted)}`;
+  return [{ ...from, path: fieldFor(spec, name), message, passing: wanted <= hard }];
+}

@@ -1,0 +1,175 @@
+import type { Behaviour } from "../kube/behaviour.js";
+import { compareText, idOf, type KubeObject, type Labels } from "../kube/meta.js";
+import type { NodeObject } from "../kube/objects.js";
+import { NodeState } from "./node-state.js";
+import { ObjectStore } from "./object-store.js";
+import { PodIndex } from "./pod-index.js";
+import { isFinished, type Pod } from "./pod.js";
+import { buildTopology, type Topology } from "./topology.js";
+
+export type Change =
+  | { type: "put"; object: KubeObject }
+  | { type: "delete"; id: string }
+  | { type: "put-pod"; pod: Pod }
+  | { type: "delete-pod"; id: string };
+
+/** A pod began or ceased to weigh on a node. */
+export interface Movement {
+  pod: Pod;
+  node: NodeState;
+  delta: 1 | -1;
+}
+
+// A reader that falls further behind than this is quicker to rebuild than to catch up.
+const MOVEMENTS_KEPT = 20_000;
+
+/** Indexed cluster state. `apply` is its only writer. */
+export class Cluster {
+  readonly pods = new PodIndex();
+  readonly objects = new ObjectStore();
+  /** Holds removed nodes too, so that a node keeps its id when its removal is undone. */
+  private readonly slots = new Map<string, NodeState>();
+  private readonly present = new Map<string, NodeState>();
+  private sortedNodes: NodeState[] | undefined;
+  private readonly topologies = new Map<string, Topology>();
+  private readonly memos = new Map<unknown, { stamp: number; value: unknown }>();
+  private movements: Movement[] = [];
+  private movementsDropped = 0;
+  private journal: Change[] | undefined;
+
+  /** @param capturedKinds The kinds that the source covers. A missing object of any other kind is unknown. */
+  constructor(
+    readonly behaviour: Behaviour,
+    readonly capturedKinds: ReadonlySet<string>,
+  ) {}
+
+  /** By name. */
+  get nodes(): readonly NodeState[] {
+    return (this.sortedNodes ??= [...this.present.values()].sort((a, b) => compareText(a.name, b.name)));
+  }
+
+  get nodeSlots(): number {
+    return this.slots.size;
+  }
+
+  node(name: string | undefined): NodeState | undefined {
+    return name === undefined ? undefined : this.present.get(name);
+  }
+
+  /** The node that a pod weighs on. */
+  nodeOf(pod: Pod): NodeState | undefined {
+    return isFinished(pod) ? undefined : this.node(pod.nodeName);
+  }
+
+  captured(kind: string): boolean {
+    return this.capturedKinds.has(kind);
+  }
+
+  namespaceLabels(namespace: string): Labels {
+    const labels = this.objects.get("Namespace", undefined, namespace)?.metadata.labels;
+    return { ...labels, "kubernetes.io/metadata.name": namespace };
+  }
+
+  topology(key: string): Topology {
+    let topology = this.topologies.get(key);
+    if (!topology) this.topologies.set(key, (topology = buildTopology(key, this.slots.values(), this.slots.size)));
+    return topology;
+  }
+
+  /** Changes whenever an object of one of these kinds does. Pods are not covered. */
+  stamp(kinds: readonly string[]): number {
+    return kinds.reduce((sum, kind) => sum + this.objects.version(kind), 0);
+  }
+
+  /** What `derive` gives, worked out again only after an object of one of `kinds` has changed. */
+  derived<T>(derive: (cluster: Cluster) => T, kinds: readonly string[]): T {
+    const stamp = this.stamp(kinds);
+    let memo = this.memos.get(derive);
+    if (memo?.stamp !== stamp) this.memos.set(derive, (memo = { stamp, value: derive(this) }));
+    return memo.value as T;
+  }
+
+  get movementCount(): number {
+    return this.movementsDropped + this.movements.length;
+  }
+
+  /** Undefined when they are too long ago. */
+  movementsSince(count: number): Movement[] | undefined {
+    return count < this.movementsDropped ? undefined : this.movements.slice(count - this.movementsDropped);
+  }
+
+  apply(change: Change): void {
+    if (change.type === "put-pod") this.replacePod(change.pod.id, change.pod);
+    else if (change.type === "delete-pod") this.replacePod(change.id, undefined);
+    else if (change.type === "put") this.replaceObject(idOf(change.object), change.object);
+    else this.replaceObject(change.id, undefined);
+  }
+
+  /** Runs `attempt`, then undoes all that it applied. Trials nest, and cost only what they change. */
+  trial<T>(attempt: () => T): T {
+    const undo = this.beginTrial();
+    try {
+      return attempt();
+    } finally {
+      undo();
+    }
+  }
+
+  /** As `trial`, for work that awaits. Call the result once, innermost first. */
+  beginTrial(): () => void {
+    const outer = this.journal;
+    const journal: Change[] = (this.journal = []);
+    return () => {
+      this.journal = undefined;
+      for (const change of journal.reverse()) this.apply(change);
+      this.journal = outer;
+    };
+  }
+
+  private replacePod(id: string, after: Pod | undefined): void {
+    const before = this.pods.get(id);
+    if (before === after) return;
+    this.journal?.push(before ? { type: "put-pod", pod: before } : { type: "delete-pod", id });
+    this.pods.replace(before, after);
+    const from = before && this.nodeOf(before);
+    const to = after && this.nodeOf(after);
+    from?.account(before!, -1);
+    to?.account(after!, 1);
+    if (from === to && before?.shape === after?.shape && !before?.terminating === !after?.terminating) return;
+    if (from) this.record({ pod: before, node: from, delta: -1 });
+    if (to) this.record({ pod: after, node: to, delta: 1 });
+  }
+
+  private record(movement: Movement): void {
+    if (this.movements.push(movement) < 2 * MOVEMENTS_KEPT) return;
+    this.movements = this.movements.slice(MOVEMENTS_KEPT);
+    this.movementsDropped += MOVEMENTS_KEPT;
+  }
+
+  private replaceObject(id: string, after: KubeObject | undefined): void {
+    const before = this.objects.withId(id);
+    if (before === after) return;
+    this.journal?.push(before ? { type: "put", object: before } : { type: "delete", id });
+    this.objects.replace(before, after);
+    if (after?.kind === "Node") this.putNode(after);
+    else if (before?.kind === "Node") this.removeNode(this.present.get(before.metadata.name)!);
+  }
+
+  private putNode(object: NodeObject): void {
+    const { name, labels } = object.metadata;
+    let node = this.slots.get(name);
+    if (!node || node.labels !== labels) this.topologies.clear();
+    if (node) node.describe(object);
+    else this.slots.set(name, (node = new NodeState(this.slots.size, object)));
+    if (this.present.has(name)) return;
+    this.present.set(name, node);
+    this.sortedNodes = undefined;
+    for (const pod of this.pods.boundTo(name)) if (!isFinished(pod)) node.account(pod, 1);
+  }
+
+  private removeNode(node: NodeState): void {
+    this.present.delete(node.name);
+    this.sortedNodes = this.sortedNodes?.filter((other) => other !== node);
+    for (const pod of [...node.pods]) node.account(pod, -1);
+  }
+}

@@ -1,0 +1,69 @@
+import type { Labels } from "../kube/meta.js";
+import type { NodeObject } from "../kube/objects.js";
+import { amountOf } from "../kube/quantity.js";
+import { resourceIndex, totalsOf } from "../kube/resources.js";
+import type { Taint } from "../kube/taints.js";
+import type { Pod } from "./pod.js";
+
+/** A node and the load on it. Amounts are indexed by `resourceIndex`. */
+export class NodeState {
+  /** Dense and never reused, so per-node results can live in typed arrays of `cluster.nodeSlots`. */
+  readonly id: number;
+  readonly name: string;
+  object!: NodeObject;
+  labels: Labels = {};
+  taints: readonly Taint[] = [];
+  cordoned = false;
+  allocatable: number[] = [];
+  readonly requested: number[] = [0, 0, 0, 0];
+  scoredCpu = 0;
+  scoredMemory = 0;
+  /** Those that hold resources: bound and not finished. */
+  readonly pods = new Set<Pod>();
+  readonly podsWithHostPorts = new Set<Pod>();
+
+  constructor(id: number, object: NodeObject) {
+    this.id = id;
+    this.name = object.metadata.name;
+    this.describe(object);
+  }
+
+  describe(object: NodeObject): void {
+    this.object = object;
+    this.labels = object.metadata.labels ?? {};
+    this.taints = object.spec?.taints ?? [];
+    this.cordoned = object.spec?.unschedulable ?? false;
+    this.allocatable = [0, 0, 0, 0];
+    for (const [name, milli] of totalsOf(object.status?.allocatable ?? object.status?.capacity)) {
+      grow(this.allocatable, resourceIndex(name))[resourceIndex(name)] = amountOf(name, milli);
+    }
+  }
+
+  account(pod: Pod, delta: 1 | -1): void {
+    const { requests, scoredCpu, scoredMemory, hostPorts } = pod.shape;
+    for (const { index, amount } of requests) grow(this.requested, index)[index]! += delta * amount;
+    this.scoredCpu += delta * scoredCpu;
+    this.scoredMemory += delta * scoredMemory;
+    if (delta > 0) {
+      this.pods.add(pod);
+      if (hostPorts.length > 0) this.podsWithHostPorts.add(pod);
+    } else {
+      this.pods.delete(pod);
+      if (hostPorts.length > 0) this.podsWithHostPorts.delete(pod);
+    }
+  }
+
+  free(resource: number): number {
+    return (this.allocatable[resource] ?? 0) - (this.requested[resource] ?? 0);
+  }
+
+  /** A node that reports no conditions at all, as in a hand-written file, counts as ready. */
+  get ready(): boolean {
+    return !this.object.status?.conditions?.some(({ type, status }) => type === "Ready" && status !== "True");
+  }
+}
+
+function grow(amounts: number[], index: number): number[] {
+  while (amounts.length <= index) amounts.push(0);
+  return amounts;
+}

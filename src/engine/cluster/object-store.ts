@@ -1,0 +1,57 @@
+import { controllerOf, idOf, objectId, type KubeObject } from "../kube/meta.js";
+import { SetIndex } from "./set-index.js";
+
+/** Every object but the pods, as plain data that nobody mutates. Callers name the type that they expect of a kind. */
+export class ObjectStore {
+  private readonly byId = new Map<string, KubeObject>();
+  private readonly byScope = new SetIndex<string, KubeObject>();
+  private readonly byOwner = new SetIndex<string, KubeObject>();
+  private readonly versions = new Map<string, number>();
+
+  get<T extends KubeObject = KubeObject>(kind: string, namespace: string | undefined, name: string): T | undefined {
+    return this.withId<T>(objectId(kind, namespace, name));
+  }
+
+  withId<T extends KubeObject = KubeObject>(id: string): T | undefined {
+    return this.byId.get(id) as T | undefined;
+  }
+
+  list<T extends KubeObject = KubeObject>(kind: string, namespace?: string): T[] {
+    return [...this.byScope.get(namespace ? `${kind}/${namespace}` : kind)] as T[];
+  }
+
+  ownedBy<T extends KubeObject = KubeObject>(ownerId: string, kind: string): T[] {
+    return [...this.byOwner.get(ownerId)].filter((object) => object.kind === kind) as T[];
+  }
+
+  all(): Iterable<KubeObject> {
+    return this.byId.values();
+  }
+
+  /** Grows with every change to the kind, undoing included, so a cache can tell that it is stale. */
+  version(kind: string): number {
+    return this.versions.get(kind) ?? 0;
+  }
+
+  /** Only `Cluster.apply` calls this. */
+  replace(before: KubeObject | undefined, after: KubeObject | undefined): void {
+    if (before) this.index(before, -1);
+    if (after) this.index(after, 1);
+    if (after) this.byId.set(idOf(after), after);
+    else if (before) this.byId.delete(idOf(before));
+  }
+
+  private index(object: KubeObject, delta: 1 | -1): void {
+    const { kind, metadata } = object;
+    this.versions.set(kind, this.version(kind) + 1);
+    this.byScope.update(kind, object, delta);
+    if (metadata.namespace) this.byScope.update(`${kind}/${metadata.namespace}`, object, delta);
+    const owner = ownerIdOf(object);
+    if (owner) this.byOwner.update(owner, object, delta);
+  }
+}
+
+export function ownerIdOf({ metadata }: KubeObject): string | undefined {
+  const owner = controllerOf(metadata);
+  return owner && objectId(owner.kind, metadata.namespace, owner.name);
+}

@@ -1,0 +1,108 @@
+import { selects, type Selector } from "../kube/selector.js";
+import type { PodShape } from "./pod-shape.js";
+import { isWaiting, type Pod } from "./pod.js";
+import { SetIndex } from "./set-index.js";
+
+/** Every pod, findable without a scan. Labels are indexed per shape, so replicas cost nothing more. */
+export class PodIndex {
+  private readonly byId = new Map<string, Pod>();
+  private readonly byShape = new SetIndex<PodShape, Pod>();
+  private readonly byOwner = new SetIndex<string, Pod>();
+  private readonly byNode = new SetIndex<string, Pod>();
+  private readonly byNominatedNode = new SetIndex<string, Pod>();
+  private readonly shapesByNamespace = new SetIndex<string, PodShape>();
+  private readonly shapesByLabel = new SetIndex<string, PodShape>();
+  private readonly withTerms = new Set<PodShape>();
+  private readonly unbound = new Set<Pod>();
+
+  get size(): number {
+    return this.byId.size;
+  }
+
+  get(id: string): Pod | undefined {
+    return this.byId.get(id);
+  }
+
+  all(): Iterable<Pod> {
+    return this.byId.values();
+  }
+
+  ofShape(shape: PodShape): ReadonlySet<Pod> {
+    return this.byShape.get(shape);
+  }
+
+  ownedBy(ownerId: string): ReadonlySet<Pod> {
+    return this.byOwner.get(ownerId);
+  }
+
+  ownerIds(): Iterable<string> {
+    return this.byOwner.keys();
+  }
+
+  /** Finished pods too, and whether or not the node exists. */
+  boundTo(nodeName: string): ReadonlySet<Pod> {
+    return this.byNode.get(nodeName);
+  }
+
+  nominatedTo(nodeName: string): ReadonlySet<Pod> {
+    return this.byNominatedNode.get(nodeName);
+  }
+
+  get hasNominations(): boolean {
+    return this.byNominatedNode.size > 0;
+  }
+
+  get waiting(): ReadonlySet<Pod> {
+    return this.unbound;
+  }
+
+  get shapesWithAffinity(): ReadonlySet<PodShape> {
+    return this.withTerms;
+  }
+
+  namespaces(): Iterable<string> {
+    return this.shapesByNamespace.keys();
+  }
+
+  shapesMatching(namespace: string, selector: Selector): PodShape[] {
+    if (!selector) return [];
+    let candidates = this.shapesByNamespace.get(namespace);
+    for (const { key, operator, values } of selector) {
+      if (operator !== "In" || values?.length !== 1) continue;
+      const shapes = this.shapesByLabel.get(`${namespace} ${key}=${values[0]}`);
+      if (shapes.size < candidates.size) candidates = shapes;
+    }
+    return [...candidates].filter((shape) => selects(selector, shape.labels));
+  }
+
+  matching(namespace: string, selector: Selector): Pod[] {
+    return this.shapesMatching(namespace, selector).flatMap((shape) => [...this.byShape.get(shape)]);
+  }
+
+  /** Only `Cluster.apply` calls this. */
+  replace(before: Pod | undefined, after: Pod | undefined): void {
+    // Adding first keeps a shape's entries alive while its only pod is updated.
+    if (after) this.index(after, 1);
+    if (before) this.index(before, -1);
+    if (after) this.byId.set(after.id, after);
+    else if (before) this.byId.delete(before.id);
+  }
+
+  private index(pod: Pod, delta: 1 | -1): void {
+    const { shape } = pod;
+    if (this.byShape.update(shape, pod, delta)) this.indexShape(shape, delta);
+    if (shape.ownerId) this.byOwner.update(shape.ownerId, pod, delta);
+    if (pod.nodeName !== undefined) this.byNode.update(pod.nodeName, pod, delta);
+    if (!isWaiting(pod)) return;
+    this.unbound[delta > 0 ? "add" : "delete"](pod);
+    if (pod.nominatedNode) this.byNominatedNode.update(pod.nominatedNode, pod, delta);
+  }
+
+  private indexShape(shape: PodShape, delta: 1 | -1): void {
+    this.shapesByNamespace.update(shape.namespace, shape, delta);
+    for (const [key, value] of Object.entries(shape.labels)) {
+      this.shapesByLabel.update(`${shape.namespace} ${key}=${value}`, shape, delta);
+    }
+    if (shape.terms.length > 0) this.withTerms[delta > 0 ? "add" : "delete"](shape);
+  }
+}

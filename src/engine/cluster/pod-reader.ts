@@ -1,0 +1,135 @@
+import { controllerOf, objectId, timeOf, type Labels } from "../kube/meta.js";
+import { NODE_NAME_FIELD } from "../kube/node-selector.js";
+import { REQUIRED, type Container, type ContainerStatus, type PodObject, type PodSpec } from "../kube/pod-spec.js";
+import { formatMilli } from "../kube/quantity.js";
+import type { Release } from "../kube/release.js";
+import { raiseTo, totalsOf } from "../kube/resources.js";
+import { makeShape, type PodShape, type ShapeSource } from "./pod-shape.js";
+import type { Pod } from "./pod.js";
+
+export const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
+export const DELETION_COST_ANNOTATION = "controller.kubernetes.io/pod-deletion-cost";
+const KEPT_ANNOTATIONS = [MIRROR_ANNOTATION, DELETION_COST_ANNOTATION];
+const PLACELESS_VOLUMES = ["projected", "configMap", "secret", "downwardAPI"];
+
+export type UnshapedPod = Omit<Pod, "shape"> & { shape: ShapeSource };
+
+/**
+ * Turns the pods of a dump into small records, of which replicas share the bulk.
+ * Shaping is a second step because it needs the release, which is known only once the whole dump is read.
+ */
+export class PodReader {
+  private readonly sources = new Map<string, ShapeSource>();
+  private readonly shapes = new WeakMap<ShapeSource, PodShape>();
+
+  read(object: PodObject): UnshapedPod {
+    const { metadata, status } = object;
+    const namespace = metadata.namespace ?? "default";
+    const reference = controllerOf(metadata);
+    const owner = reference && { kind: reference.kind, name: reference.name, apiVersion: reference.apiVersion };
+    const pinnedTo = owner?.kind === "DaemonSet" ? pinOf(object.spec) : undefined;
+    const ready = status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+    const terminating = Boolean(metadata.deletionTimestamp);
+    const plain = ready && !terminating && !status?.resourceClaimStatuses;
+    return {
+      id: objectId("Pod", namespace, metadata.name),
+      name: metadata.name,
+      shape: this.intern({ namespace, labels: metadata.labels ?? {}, owner, spec: slimSpec(object, pinnedTo) }),
+      nodeName: object.spec?.nodeName || undefined,
+      pinnedTo,
+      nominatedNode: status?.nominatedNodeName || undefined,
+      phase: status?.phase ?? "Pending",
+      ready,
+      terminating,
+      createdAt: timeOf(metadata.creationTimestamp) ?? 0,
+      startedAt: timeOf(status?.startTime),
+      ips: status?.podIPs?.map(({ ip }) => ip) ?? (status?.podIP ? [status.podIP] : undefined),
+      annotations: keptAnnotations(metadata.annotations),
+      status: plain ? undefined : status,
+      object: owner ? undefined : object,
+    };
+  }
+
+  shape(pod: UnshapedPod, release: Release): Pod {
+    let shape = this.shapes.get(pod.shape);
+    if (!shape) this.shapes.set(pod.shape, (shape = makeShape(pod.shape, release)));
+    return Object.assign(pod, { shape });
+  }
+
+  private intern(source: ShapeSource): ShapeSource {
+    const key = JSON.stringify(source);
+    const known = this.sources.get(key);
+    if (!known) this.sources.set(key, source);
+    return known ?? source;
+  }
+}
+
+function keptAnnotations(annotations: Labels | undefined): Labels | undefined {
+  const keys = annotations ? KEPT_ANNOTATIONS.filter((key) => key in annotations) : [];
+  return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, annotations![key]!])) : undefined;
+}
+
+function pinOf(spec: PodSpec | undefined): string | undefined {
+  const terms = spec?.affinity?.nodeAffinity?.[REQUIRED]?.nodeSelectorTerms;
+  const field = terms?.length === 1 && !terms[0]!.matchExpressions ? terms[0]!.matchFields?.[0] : undefined;
+  return field?.key === NODE_NAME_FIELD && field.operator === "In" ? field.values?.[0] : undefined;
+}
+
+function slimSpec(object: PodObject, pinnedTo: string | undefined): PodSpec {
+  const spec = object.spec ?? { containers: [] };
+  const { affinity } = spec;
+  const infeasible = object.status?.conditions?.some((c) => c.type === "PodResizePending" && c.reason === "Infeasible");
+  const slim = (list: Container[] | undefined, statuses: ContainerStatus[] | undefined): Container[] | undefined =>
+    list?.map((container) => ({
+      name: container.name,
+      image: container.image,
+      ports: container.ports,
+      restartPolicy: container.restartPolicy,
+      resources: heldResources(container, statuses, infeasible ?? false),
+    }));
+  return {
+    containers: slim(spec.containers, object.status?.containerStatuses) ?? [],
+    initContainers: slim(spec.initContainers, object.status?.initContainerStatuses),
+    resources: spec.resources,
+    overhead: spec.overhead,
+    resourceClaims: spec.resourceClaims,
+    volumes: spec.volumes?.filter((volume) => !PLACELESS_VOLUMES.some((source) => source in volume)),
+    nodeSelector: spec.nodeSelector,
+    affinity: pinnedTo ? { ...affinity, nodeAffinity: { ...affinity?.nodeAffinity, [REQUIRED]: undefined } } : affinity,
+    tolerations: spec.tolerations,
+    topologySpreadConstraints: spec.topologySpreadConstraints,
+    schedulerName: spec.schedulerName,
+    schedulingGates: spec.schedulingGates,
+    priority: spec.priority,
+    priorityClassName: spec.priorityClassName,
+    preemptionPolicy: spec.preemptionPolicy,
+    runtimeClassName: spec.runtimeClassName,
+    serviceAccountName: spec.serviceAccountName,
+    activeDeadlineSeconds: spec.activeDeadlineSeconds,
+    os: spec.os,
+    hostNetwork: spec.hostNetwork,
+    hostname: spec.hostname,
+    subdomain: spec.subdomain,
+    dnsPolicy: spec.dnsPolicy,
+    dnsConfig: spec.dnsConfig,
+    readinessGates: spec.readinessGates,
+  };
+}
+
+/** During an in-place resize a container holds the larger of what it has and what it wants. */
+function heldResources(
+  container: Container,
+  statuses: ContainerStatus[] | undefined,
+  infeasible: boolean,
+): Container["resources"] {
+  const status = statuses?.find(({ name }) => name === container.name);
+  const wanted = container.resources?.requests;
+  if (!status?.resources) return container.resources;
+  const differs = (list: typeof wanted): boolean =>
+    Object.keys(list ?? {}).some((name) => list![name] !== wanted?.[name]);
+  if (!differs(status.resources.requests) && !differs(status.allocatedResources)) return container.resources;
+  const held = raiseTo(totalsOf(status.resources.requests), totalsOf(status.allocatedResources));
+  if (!infeasible) raiseTo(held, totalsOf(wanted));
+  const requests = Object.fromEntries([...held].map(([name, milli]) => [name, formatMilli(name, milli)]));
+  return { ...container.resources, requests };
+}

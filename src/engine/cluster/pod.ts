@@ -1,0 +1,52 @@
+import type { Labels } from "../kube/meta.js";
+import type { PodObject, PodStatus } from "../kube/pod-spec.js";
+import type { PodShape } from "./pod-shape.js";
+
+/** One pod. Never mutated: a change puts a new record under the same id. */
+export interface Pod {
+  /** `Pod/namespace/name` */
+  readonly id: string;
+  readonly name: string;
+  readonly shape: PodShape;
+  readonly nodeName?: string;
+  /** The one node that a DaemonSet made this pod for. Kept out of the shape, so that its pods share one. */
+  readonly pinnedTo?: string;
+  readonly nominatedNode?: string;
+  readonly phase: string;
+  readonly ready: boolean;
+  readonly terminating?: boolean;
+  /** Milliseconds. Simulated pods count up from beyond any real date, so they are always the newest. */
+  readonly createdAt: number;
+  readonly startedAt?: number;
+  /** Made by berth's controllers, not read from the cluster. */
+  readonly simulated?: boolean;
+  /** Why a simulated placement may not be what the cluster does. */
+  readonly doubt?: string;
+  readonly ips?: readonly string[];
+  /** Only the few that steer controllers. */
+  readonly annotations?: Labels;
+  /** Kept only when it says more than "running and ready". */
+  readonly status?: PodStatus;
+  /** Kept for a pod without a controller, which a manifest can update. */
+  readonly object?: PodObject;
+}
+
+export const SIMULATED_EPOCH = 2 ** 46;
+
+export function isFinished(pod: Pod): boolean {
+  return pod.phase === "Succeeded" || pod.phase === "Failed";
+}
+
+/** Counts towards its controller's replicas. */
+export function isActive(pod: Pod): boolean {
+  return !pod.terminating && !isFinished(pod);
+}
+
+export function isWaiting(pod: Pod): boolean {
+  return pod.nodeName === undefined && isActive(pod);
+}
+
+/** `namespace/name` */
+export function podKey(pod: Pod): string {
+  return `${pod.shape.namespace}/${pod.name}`;
+}

@@ -1,0 +1,68 @@
+import { groupOf, type KubeObject } from "./meta.js";
+
+export interface KindInfo {
+  kind: string;
+  group: string;
+  namespaced: boolean;
+  /** What users may type for it, beside the kind itself. */
+  aliases: readonly string[];
+}
+
+const table = (group: string, namespaced: boolean, kinds: Record<string, string>): KindInfo[] =>
+  Object.entries(kinds).map(([kind, aliases]) => ({ kind, group, namespaced, aliases: aliases.split(" ") }));
+
+const KINDS: readonly KindInfo[] = [
+  ...table("", false, { Node: "nodes no", Namespace: "namespaces ns", PersistentVolume: "persistentvolumes pv" }),
+  ...table("", true, {
+    Pod: "pods po",
+    Service: "services svc",
+    ServiceAccount: "serviceaccounts sa",
+    LimitRange: "limitranges limits",
+    ResourceQuota: "resourcequotas quota",
+    PersistentVolumeClaim: "persistentvolumeclaims pvc",
+    ReplicationController: "replicationcontrollers rc",
+    Event: "events ev",
+  }),
+  ...table("apps", true, {
+    Deployment: "deployments deploy",
+    ReplicaSet: "replicasets rs",
+    StatefulSet: "statefulsets sts",
+    DaemonSet: "daemonsets ds",
+  }),
+  ...table("batch", true, { Job: "jobs", CronJob: "cronjobs cj" }),
+  ...table("policy", true, { PodDisruptionBudget: "poddisruptionbudgets pdb" }),
+  ...table("autoscaling", true, { HorizontalPodAutoscaler: "horizontalpodautoscalers hpa" }),
+  ...table("scheduling.k8s.io", false, { PriorityClass: "priorityclasses pc" }),
+  ...table("node.k8s.io", false, { RuntimeClass: "runtimeclasses" }),
+  ...table("storage.k8s.io", false, {
+    StorageClass: "storageclasses sc",
+    CSINode: "csinodes",
+    CSIDriver: "csidrivers",
+    VolumeAttachment: "volumeattachments",
+  }),
+  ...table("storage.k8s.io", true, { CSIStorageCapacity: "csistoragecapacities" }),
+  ...table("resource.k8s.io", false, { DeviceClass: "deviceclasses", ResourceSlice: "resourceslices" }),
+  ...table("resource.k8s.io", true, {
+    ResourceClaim: "resourceclaims",
+    ResourceClaimTemplate: "resourceclaimtemplates",
+  }),
+  ...table("networking.k8s.io", true, { NetworkPolicy: "networkpolicies netpol", Ingress: "ingresses ing" }),
+  ...table("discovery.k8s.io", true, { EndpointSlice: "endpointslices" }),
+];
+
+const byKind = new Map(KINDS.map((info) => [info.kind, info]));
+
+export function kindInfo(kind: string): KindInfo | undefined {
+  return byKind.get(kind);
+}
+
+/** True for the kinds that the engine reads. A custom resource that only shares such a name is not one. */
+export function isModelled(object: Pick<KubeObject, "apiVersion" | "kind">): boolean {
+  return byKind.get(object.kind)?.group === groupOf(object.apiVersion);
+}
+
+/** The kind behind a word such as `deploy`, `Deployments` or `deployment.apps`. */
+export function kindNamed(word: string): KindInfo | undefined {
+  const name = word.toLowerCase().split(".")[0]!;
+  return KINDS.find((info) => info.kind.toLowerCase() === name || info.aliases.includes(name));
+}

@@ -1,0 +1,94 @@
+// The only file that compares version numbers. Everything else reads the named switches.
+import { UsageError } from "./usage-error.js";
+
+export const DEFAULT_VERSION = "1.34.3";
+const OLDEST = 31;
+const NEWEST_CHECKED = 34;
+const NEWEST = 37;
+
+/** Each gate that changes placement, with the first minor release that has it on by default. */
+const GATES = {
+  SidecarContainers: 29,
+  NodeInclusionPolicyInPodTopologySpread: 26,
+  MatchLabelKeysInPodTopologySpread: 27,
+  MatchLabelKeysInPodAffinity: 31,
+  InPlacePodVerticalScaling: 33,
+  PodLevelResources: 34,
+  DynamicResourceAllocation: 34,
+  DRAPrioritizedList: 34,
+  DRAAdminAccess: 34,
+  MatchLabelKeysInPodTopologySpreadSelectorMerge: 34,
+  DRADeviceTaints: 36,
+  DRAExtendedResource: 36,
+  NodeDeclaredFeatures: 36,
+  TaintTolerationComparisonOperators: Infinity,
+  MaxUnavailableStatefulSet: Infinity,
+} as const;
+
+export type Gate = keyof typeof GATES;
+
+export interface Release {
+  /** As asked for, without a vendor's suffix. */
+  version: string;
+  /** What users should know about how far this release can be trusted. */
+  notes: string[];
+  gates: Readonly<Record<Gate, boolean>>;
+  messageNamesTaint: boolean;
+  messageCountsSkippedNodes: boolean;
+  messageSaysNotFoundAfterMissingClaim: boolean;
+  messageHasOldVolumeAffinityWording: boolean;
+  oversizedRequestIsUnresolvable: boolean;
+  sidecarsHoldHostPorts: boolean;
+  balanceSkipsBestEffort: boolean;
+  balanceScoresTheChange: boolean;
+  imageVolumesScore: boolean;
+  devicesScore: boolean;
+  requiredAffinityValuesValidated: boolean;
+}
+
+function parseVersion(text: string): [major: number, minor: number, patch?: number] | undefined {
+  const match = /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:[-+].*)?$/.exec(text.trim());
+  return match ? [Number(match[1]), Number(match[2]), match[3] ? Number(match[3]) : undefined] : undefined;
+}
+
+export function newestVersion(versions: Iterable<string>): string | undefined {
+  const rank = (text: string): number => parseVersion(text)!.reduce<number>((sum, part) => sum * 1000 + (part ?? 0), 0);
+  return [...new Set(versions)].filter(parseVersion).sort((a, b) => rank(b) - rank(a))[0];
+}
+
+export function releaseOf(text: string = DEFAULT_VERSION, overrides: Readonly<Record<string, boolean>> = {}): Release {
+  const parsed = parseVersion(text);
+  if (!parsed) throw new UsageError(`"${text}" is not a Kubernetes version; write it like ${DEFAULT_VERSION}`);
+  const [major, askedMinor, askedPatch] = parsed;
+  const version = parsed.filter((part) => part !== undefined).join(".");
+  const minor = major === 1 ? Math.max(OLDEST, Math.min(NEWEST, askedMinor)) : major > 1 ? NEWEST : OLDEST;
+  const patch = askedPatch ?? Infinity;
+
+  const notes: string[] = [];
+  if (major !== 1 || minor !== askedMinor)
+    notes.push(`Kubernetes ${version} is not modelled; using the nearest, 1.${minor}`);
+  if (minor > NEWEST_CHECKED)
+    notes.push(
+      `Kubernetes 1.${minor} is modelled from its source and changelog, not checked against a running control plane`,
+    );
+  const unread = Object.keys(overrides).filter((name) => !Object.hasOwn(GATES, name));
+  if (unread.length > 0) notes.push(`feature gates that berth does not model are ignored: ${unread.join(", ")}`);
+
+  const entries = Object.entries(GATES).map(([name, since]) => [name, overrides[name] ?? minor >= since]);
+  return {
+    version,
+    notes,
+    gates: Object.fromEntries(entries) as Record<Gate, boolean>,
+    messageNamesTaint: minor < 34 || (minor === 34 && patch < 3),
+    messageCountsSkippedNodes: minor >= 32,
+    messageSaysNotFoundAfterMissingClaim: minor >= 34,
+    messageHasOldVolumeAffinityWording: minor < 33,
+    oversizedRequestIsUnresolvable: minor >= 34,
+    sidecarsHoldHostPorts: minor >= 33,
+    balanceSkipsBestEffort: minor >= 33,
+    balanceScoresTheChange: minor >= 36,
+    imageVolumesScore: minor >= 36,
+    devicesScore: minor >= 35,
+    requiredAffinityValuesValidated: minor >= 33,
+  };
+}

@@ -1,0 +1,79 @@
+import type { Condition, KubeObject, Labels, ObjectMeta, Path } from "./meta.js";
+import type { PodTemplate } from "./pod-spec.js";
+import type { LabelSelector } from "./selector.js";
+
+interface Strategy {
+  type?: string;
+  rollingUpdate?: { maxSurge?: number | string; maxUnavailable?: number | string; partition?: number };
+}
+
+interface Templated {
+  selector?: LabelSelector;
+  template: PodTemplate;
+}
+
+export interface ReplicaSet extends KubeObject {
+  spec: Templated & { replicas?: number };
+}
+
+export interface ReplicationController extends KubeObject {
+  spec: { replicas?: number; selector?: Labels; template: PodTemplate };
+}
+
+export interface Deployment extends KubeObject {
+  spec: Templated & { replicas?: number; paused?: boolean; strategy?: Strategy };
+}
+
+export interface StatefulSet extends KubeObject {
+  spec: Templated & {
+    replicas?: number;
+    serviceName?: string;
+    podManagementPolicy?: string;
+    updateStrategy?: Strategy;
+    ordinals?: { start?: number };
+    volumeClaimTemplates?: { metadata: ObjectMeta; spec?: object }[];
+  };
+  status?: { currentRevision?: string; updateRevision?: string };
+}
+
+export interface DaemonSet extends KubeObject {
+  spec: Templated & { updateStrategy?: Strategy };
+}
+
+export interface JobSpec extends Templated {
+  parallelism?: number;
+  completions?: number;
+  suspend?: boolean;
+}
+
+export interface Job extends KubeObject {
+  spec: JobSpec;
+  status?: { succeeded?: number; conditions?: Condition[] };
+}
+
+export interface CronJob extends KubeObject {
+  spec: { suspend?: boolean; jobTemplate: { spec: JobSpec } };
+}
+
+const SPEC_TEMPLATE: Path = ["spec", "template"];
+
+const TEMPLATE_PATHS: ReadonlyMap<string, Path> = new Map([
+  ["Deployment", SPEC_TEMPLATE],
+  ["StatefulSet", SPEC_TEMPLATE],
+  ["DaemonSet", SPEC_TEMPLATE],
+  ["ReplicaSet", SPEC_TEMPLATE],
+  ["ReplicationController", SPEC_TEMPLATE],
+  ["Job", SPEC_TEMPLATE],
+  ["CronJob", ["spec", "jobTemplate", "spec", "template"]],
+  ["Pod", []],
+]);
+
+export const WORKLOAD_KINDS: readonly string[] = [...TEMPLATE_PATHS.keys()];
+
+/** Where a kind keeps its pod template; undefined for a kind that makes no pods. */
+export function templatePathOf(kind: string): Path | undefined {
+  return TEMPLATE_PATHS.get(kind);
+}
+
+export const TEMPLATE_HASH_LABEL = "pod-template-hash";
+export const REVISION_HASH_LABEL = "controller-revision-hash";

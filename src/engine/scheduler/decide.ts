@@ -1,0 +1,72 @@
+import type { Cluster } from "../cluster/cluster.js";
+import type { NodeState } from "../cluster/node-state.js";
+import { makeShape } from "../cluster/pod-shape.js";
+import type { Pod } from "../cluster/pod.js";
+import { NODE_NAME_FIELD } from "../kube/node-selector.js";
+import { REQUIRED } from "../kube/pod-spec.js";
+import { failureMessage } from "./failure-message.js";
+import { Plan, type NodeScore } from "./plan.js";
+import { preempt, type Allowance, type Candidate, type PreemptionResult } from "./preemption.js";
+
+export type Verdict = "fits" | "preempts" | "needs-node" | "unschedulable" | "gated" | "rejected" | "unknown";
+
+export interface Decision {
+  verdict: Verdict;
+  plan: Plan;
+  /** Every feasible node, best first. */
+  ranking: NodeScore[];
+  /** The equally good ways to make room, when no node is feasible. */
+  preemption: Candidate[];
+  /** The FailedScheduling text, when the scheduler finds no feasible node. */
+  message?: string;
+}
+
+/** A DaemonSet's pod as the scheduler sees it, with the affinity that names its node. */
+export function withPinAsAffinity(cluster: Cluster, pod: Pod): Pod {
+  if (pod.pinnedTo === undefined) return pod;
+  const { spec } = pod.shape;
+  const pin = {
+    nodeSelectorTerms: [{ matchFields: [{ key: NODE_NAME_FIELD, operator: "In", values: [pod.pinnedTo] }] }],
+  };
+  const affinity = { ...spec.affinity, nodeAffinity: { ...spec.affinity?.nodeAffinity, [REQUIRED]: pin } };
+  return {
+    ...pod,
+    pinnedTo: undefined,
+    shape: makeShape({ ...pod.shape, spec: { ...spec, affinity } }, cluster.behaviour),
+  };
+}
+
+export function tryPreemption(
+  plan: Plan,
+  nodes: readonly NodeState[],
+  allowance?: Allowance,
+): PreemptionResult | undefined {
+  const enabled = !plan.direct && plan.profile.postFilters.includes("DefaultPreemption");
+  return enabled ? preempt(plan, nodes, allowance) : undefined;
+}
+
+/** A doubt leaves a failure standing only if every node fails for a reason that nothing unseen could lift. */
+export function isUncertain(plan: Plan): boolean {
+  if (plan.foreign) return true;
+  if (plan.doubts.length === 0) return false;
+  const isSure = (node: NodeState): boolean =>
+    plan.blockers(node).some(({ lasting, constraint }) => lasting && constraint.scope !== "cluster");
+  return !plan.cluster.nodes.every(isSure);
+}
+
+/** All that the scheduler would conclude about one pod that has no node yet. */
+export function decide(cluster: Cluster, pod: Pod, allowance?: Allowance): Decision {
+  const plan = new Plan(cluster, withPinAsAffinity(cluster, pod));
+  const ranking = plan.rank(plan.feasibleNodes());
+  const preemption = ranking.length > 0 ? undefined : tryPreemption(plan, cluster.nodes, allowance);
+  const best = preemption?.best ?? [];
+  const failed = ranking.length === 0 && !plan.direct && !plan.foreign && !plan.gated;
+  const outcome = ranking.length > 0 ? "fits" : best.length > 0 ? "preempts" : "unschedulable";
+  return {
+    verdict: plan.gated ? "gated" : isUncertain(plan) ? "unknown" : outcome,
+    plan,
+    ranking,
+    preemption: best,
+    message: failed ? failureMessage(plan, preemption) : undefined,
+  };
+}

@@ -1,0 +1,40 @@
+import type { NodeState } from "../cluster/node-state.js";
+import { compareText } from "../kube/meta.js";
+import { filterStatus, narrowingOf } from "./node-status.js";
+import type { Plan } from "./plan.js";
+import type { PreemptionResult } from "./preemption.js";
+
+function tally(nodes: readonly NodeState[], reasonsOn: (node: NodeState) => string[]): string {
+  const counts = new Map<string, number>();
+  for (const reason of nodes.flatMap(reasonsOn)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  const parts = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText);
+  return parts.length > 0 ? ` ${parts.join(", ")}.` : "";
+}
+
+/** The FailedScheduling text of this release, for a pod that fits nowhere. */
+export function failureMessage(plan: Plan, preemption: PreemptionResult | undefined): string {
+  const { nodes, behaviour } = plan.cluster;
+  if (nodes.length === 0) return "no nodes available to schedule pods";
+  const head = `0/${nodes.length} nodes are available:`;
+  const { refusal, plugins, nodes: narrowed } = narrowingOf(plan);
+  const skipped = behaviour.messageCountsSkippedNodes
+    ? [`node(s) didn't satisfy plugin(s) [${plugins.join(" ")}]`]
+    : [];
+  const filtering = refusal
+    ? ` ${refusal}.`
+    : tally(nodes, (node) => (narrowed?.has(node.name) === false ? skipped : filterStatus(plan, node)!.reasons));
+
+  const { postFilters } = plan.profile;
+  const asksDevices = postFilters.includes("DynamicResources");
+  // The device plugin's PreFilter never ran, so its PostFilter fails on missing state and preemption is not tried.
+  if (asksDevices && refusal && behaviour.messageSaysNotFoundAfterMissingClaim) return `${head}${filtering} not found`;
+  if (preemption?.best.length) return `${head}${filtering}`;
+
+  const attempts = asksDevices ? ["no new claims to deallocate"] : [];
+  if (preemption) {
+    const unhelpful = ["Preemption is not helpful for scheduling"];
+    const outcome = preemption.ineligible ?? head + tally(nodes, (node) => preemption.reasonsOn(node) ?? unhelpful);
+    attempts.push(`preemption: ${outcome}`);
+  }
+  return `${head}${filtering}${attempts.length > 0 ? ` ${attempts.join(", ")}` : ""}`;
+}

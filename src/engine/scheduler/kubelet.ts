@@ -1,0 +1,59 @@
+import type { NodeState } from "../cluster/node-state.js";
+import { labelOf } from "../kube/meta.js";
+import { isExtended } from "../kube/resources.js";
+import type { CompiledFilter, Constraint, PluginContext } from "./plugin.js";
+import { nodeAffinityConstraints } from "./plugins/node-affinity.js";
+import { nodeNameConstraint } from "./plugins/node-name.js";
+import { nodePorts } from "./plugins/node-ports.js";
+import { podCountConstraint, resourceConstraint } from "./plugins/node-resources-fit.js";
+import { taintConstraint } from "./plugins/taint-toleration.js";
+
+const OS_LABEL = "kubernetes.io/os";
+
+function osOf(node: NodeState): string | undefined {
+  return node.object.status?.nodeInfo?.operatingSystem || labelOf(node.labels, OS_LABEL);
+}
+
+function osConstraint(os: string, path: string[]): Constraint {
+  return {
+    plugin: "Kubelet",
+    code: "os-mismatch",
+    scope: "node",
+    title: `os ${os}`,
+    wanted: `a ${os} node`,
+    path,
+    check: (node) => (osOf(node) ?? os) === os,
+    observe: (node) => ({
+      reason: "PodOSNotSupported",
+      unresolvable: true,
+      lasting: true,
+      found: osOf(node)!,
+      message: `pod is for ${os}; node runs ${osOf(node)}`,
+    }),
+  };
+}
+
+/** What a pod with `nodeName` meets in place of the scheduler. NoSchedule taints and cordons do not stop it. */
+export function kubeletAdmission(context: PluginContext): CompiledFilter {
+  const { cluster, pod } = context;
+  const { spec, labels, requests } = pod.shape;
+  const node = cluster.node(spec.nodeName);
+  const osLabel = labelOf(labels, OS_LABEL);
+  // The kubelet drops a request for an extended resource that its node does not have at all.
+  const known = requests.filter(
+    ({ name }) => !isExtended(name) || node?.object.status?.allocatable?.[name] !== undefined,
+  );
+  return {
+    constraints: [
+      nodeNameConstraint(spec.nodeName!),
+      ...(osLabel ? [osConstraint(osLabel, ["metadata", "labels", OS_LABEL])] : []),
+      ...(spec.os ? [osConstraint(spec.os.name, ["spec", "os", "name"])] : []),
+      podCountConstraint,
+      ...known.map((request) => resourceConstraint(request, spec, cluster.behaviour)),
+      ...nodeAffinityConstraints(spec),
+      ...nodePorts.filter!(context)!.constraints,
+      taintConstraint(spec.tolerations, cluster.behaviour, ["NoExecute"]),
+    ],
+    onlyNodes: new Set([spec.nodeName!]),
+  };
+}

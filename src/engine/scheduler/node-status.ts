@@ -1,0 +1,48 @@
+import type { NodeState } from "../cluster/node-state.js";
+import { compareText } from "../kube/meta.js";
+import type { Plan } from "./plan.js";
+
+/** What the scheduler notes about a node that it turned down. */
+export interface NodeStatus {
+  reasons: string[];
+  unresolvable: boolean;
+}
+
+/** The scheduler stops at a node's first failing plugin. Undefined if the node fits. */
+export function filterStatus(plan: Plan, node: NodeState): NodeStatus | undefined {
+  const blockers = plan.blockers(node);
+  const first = blockers[0];
+  if (!first) return undefined;
+  const filter = plan.filters.find(({ constraints }) => constraints.includes(first.constraint))!;
+  const reported = filter.reportsEveryReason
+    ? blockers.filter(({ constraint }) => filter.constraints.includes(constraint))
+    : [first];
+  return {
+    reasons: [...new Set(reported.map(({ reason }) => reason))],
+    unresolvable: reported.some(({ unresolvable }) => unresolvable),
+  };
+}
+
+export interface Narrowing {
+  /** PreFilter turned the pod down before any node was tried. */
+  refusal?: string;
+  /** The plugins that left only `nodes` to try. */
+  plugins: string[];
+  nodes?: ReadonlySet<string>;
+}
+
+export function narrowingOf(plan: Plan): Narrowing {
+  const plugins: string[] = [];
+  let nodes: ReadonlySet<string> | undefined;
+  for (const { name, refusal, onlyNodes } of plan.filters) {
+    if (refusal) return { refusal, plugins };
+    if (!onlyNodes) continue;
+    plugins.push(name);
+    plugins.sort(compareText);
+    nodes = new Set([...(nodes ?? onlyNodes)].filter((node) => onlyNodes.has(node)));
+    if (nodes.size > 0) continue;
+    const blamed = plugins.length === 1 ? `plugin ${name}` : `plugin(s) [${plugins.join(" ")}] simultaneously`;
+    return { refusal: `node(s) didn't satisfy ${blamed}`, plugins };
+  }
+  return { plugins, nodes };
+}

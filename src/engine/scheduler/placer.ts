@@ -1,0 +1,95 @@
+import type { Change, Cluster } from "../cluster/cluster.js";
+import type { NodeState } from "../cluster/node-state.js";
+import type { PodShape } from "../cluster/pod-shape.js";
+import type { Pod } from "../cluster/pod.js";
+import { tryPreemption, withPinAsAffinity } from "./decide.js";
+import { Plan } from "./plan.js";
+import type { Allowance } from "./preemption.js";
+import { Shortlist } from "./shortlist.js";
+
+export interface Placement {
+  node: NodeState;
+  /** To be evicted first. */
+  victims: readonly Pod[];
+  /** How many nodes were equally good. */
+  ties: number;
+  /** What binding changes beside the pod. Ask once the victims are gone. */
+  reserve(): Change[];
+  doubt: string | undefined;
+}
+
+/** Picks one of `count` equally good nodes, which are in name order. */
+export type TieBreak = (count: number) => number;
+
+const PLANS_KEPT = 32;
+
+/** Volumes and devices can be found through the pod's name, so such pods cannot share a plan. */
+export function sharesPlan({ spec }: PodShape): boolean {
+  return !spec.resourceClaims?.length && !spec.volumes?.some((volume) => volume.ephemeral);
+}
+
+/** Places many pods quickly, with the answers of `decide`. It changes nothing itself. */
+export class Placer {
+  private readonly kept = new Map<PodShape, Plan | Shortlist>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly tieBreak: TieBreak = () => 0,
+    private readonly allowance?: Allowance,
+  ) {}
+
+  /** Undefined if the pod is gated or has nowhere to go. */
+  place(pod: Pod): Placement | undefined {
+    const { plan, best, among } = this.evaluate(pod);
+    if (plan.gated) return undefined;
+    const options = best.length > 0 ? undefined : (tryPreemption(plan, among, this.allowance)?.best ?? []);
+    const ties = (options ?? best).length;
+    if (ties === 0) return undefined;
+    const choice = ties > 1 ? this.tieBreak(ties) : 0;
+    const node = options ? options[choice]!.node : best[choice]!;
+    return {
+      node,
+      victims: options?.[choice]!.victims ?? [],
+      ties,
+      doubt: plan.doubts[0],
+      reserve: () =>
+        (options ? new Plan(this.cluster, plan.pod) : plan).filters.flatMap((it) => it.reserve?.(node) ?? []),
+    };
+  }
+
+  /** The feasible nodes with the top score. */
+  bestNodes(pod: Pod): NodeState[] {
+    return this.evaluate(pod).best;
+  }
+
+  private evaluate(pod: Pod): { plan: Plan; best: NodeState[]; among: readonly NodeState[] } {
+    const { cluster } = this;
+    const { shape } = pod;
+    // Spreading counts only the nodes that the pin allows, so then the pin cannot be left out of the plan.
+    const pinMatters = pod.pinnedTo !== undefined && Boolean(shape.spec.topologySpreadConstraints?.length);
+    if (cluster.pods.hasNominations || pinMatters || !sharesPlan(shape)) return this.evaluateAfresh(pod);
+
+    const only = pod.pinnedTo ?? shape.spec.nodeName;
+    let entry = this.kept.get(shape);
+    this.kept.delete(shape);
+    if (!entry?.sync()) entry = new Plan(cluster, pod);
+    if (only === undefined && entry instanceof Plan) entry = new Shortlist(entry);
+    this.kept.set(shape, entry);
+    if (this.kept.size > PLANS_KEPT) this.kept.delete(this.kept.keys().next().value!);
+
+    const plan = entry instanceof Plan ? entry : entry.plan;
+    if (only === undefined) return { plan, best: (entry as Shortlist).best(), among: cluster.nodes };
+    const among = [cluster.node(only)].filter((node) => node !== undefined);
+    return { plan, best: among.filter((node) => plan.fits(node)), among };
+  }
+
+  private evaluateAfresh(pod: Pod): { plan: Plan; best: NodeState[]; among: readonly NodeState[] } {
+    const plan = new Plan(this.cluster, withPinAsAffinity(this.cluster, pod));
+    const among = this.cluster.nodes;
+    // A nominated pod takes its node without any scoring.
+    const nominated = this.cluster.node(pod.nominatedNode);
+    if (nominated && plan.fits(nominated)) return { plan, best: [nominated], among };
+    const ranking = plan.rank(plan.feasibleNodes());
+    return { plan, best: ranking.filter(({ total }) => total === ranking[0]!.total).map(({ node }) => node), among };
+  }
+}

@@ -1,0 +1,166 @@
+import type { Cluster } from "../cluster/cluster.js";
+import type { NodeState } from "../cluster/node-state.js";
+import type { Pod } from "../cluster/pod.js";
+import { DEFAULT_SCHEDULER, stockProfile, type Profile } from "../kube/profile.js";
+import { kubeletAdmission } from "./kubelet.js";
+import { normalized, rangeOf } from "./normalize.js";
+import type { CompiledFilter, Constraint, Observation, PluginContext, Scorer } from "./plugin.js";
+import { PLUGINS } from "./plugins/index.js";
+
+export interface Blocker extends Observation {
+  constraint: Constraint;
+}
+
+export interface NodeScore {
+  node: NodeState;
+  /** Normalised and weighted, by plugin. */
+  scores: Record<string, number>;
+  total: number;
+}
+
+export interface WeightedScorer {
+  name: string;
+  weight: number;
+  scorer: Scorer;
+}
+
+export type NamedFilter = CompiledFilter & { name: string };
+
+const ALWAYS_READ = ["Node", "Namespace", "Service"];
+
+/**
+ * One pod compiled against one cluster: the single place where placement is judged.
+ * It caches no verdict, and is the reference that the faster `Placer` is tested against.
+ * After the cluster changes, call `sync` or compile again.
+ */
+export class Plan {
+  readonly profile: Profile;
+  readonly filters: readonly NamedFilter[];
+  readonly constraints: readonly Constraint[];
+  /** Why passing every constraint is still no promise. */
+  readonly doubts: readonly string[];
+  /** Another scheduler decides, so even a failing constraint proves nothing. */
+  readonly foreign: boolean;
+  /** The pod sets `nodeName`, so only the kubelet judges it. */
+  readonly direct: boolean;
+  private readonly context: PluginContext;
+  private compiledScorers: WeightedScorer[] | undefined;
+  private readonly reads: readonly string[];
+  private readonly stamp: number;
+  private seenMovements: number;
+
+  constructor(
+    readonly cluster: Cluster,
+    readonly pod: Pod,
+  ) {
+    const { spec, doubts = [] } = pod.shape;
+    const schedulerName = spec.schedulerName || DEFAULT_SCHEDULER;
+    const served = cluster.behaviour.profiles.find((profile) => profile.schedulerName === schedulerName);
+    this.direct = Boolean(spec.nodeName);
+    this.foreign = !served && !this.direct;
+    this.profile = served ?? stockProfile(cluster.behaviour, schedulerName);
+    this.context = { cluster, pod, profile: this.profile };
+    this.filters = this.direct
+      ? [{ name: "Kubelet", ...kubeletAdmission(this.context) }]
+      : this.profile.filters.flatMap((name) => {
+          const compiled = PLUGINS.get(name)?.filter?.(this.context);
+          return compiled ? [{ name, ...compiled }] : [];
+        });
+    this.constraints = this.filters.flatMap((filter) => filter.constraints);
+    this.doubts = [
+      ...doubts,
+      ...(this.foreign ? [`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`] : []),
+      ...(this.direct ? [] : this.profile.foreign.map((name) => `the scheduler also runs ${name}, which berth cannot`)),
+      ...this.filters.flatMap((filter) => filter.doubts ?? []),
+    ];
+    this.reads = [...ALWAYS_READ, ...this.filters.flatMap((filter) => filter.reads ?? [])];
+    this.stamp = cluster.stamp(this.reads);
+    this.seenMovements = cluster.movementCount;
+  }
+
+  get gated(): boolean {
+    return this.profile.honoursGates && Boolean(this.pod.shape.spec.schedulingGates?.length);
+  }
+
+  /** Compiled on first use, against the cluster as it is then: `sync` first. */
+  get scorers(): readonly WeightedScorer[] {
+    return (this.compiledScorers ??= (this.direct ? [] : this.profile.scorers).flatMap(({ name, weight }) => {
+      const scorer = PLUGINS.get(name)?.scorer?.(this.context);
+      return scorer ? [{ name, weight, scorer }] : [];
+    }));
+  }
+
+  /**
+   * Catches up with the pods that have moved. False if more than pods changed and the plan must be compiled again.
+   * `onMoved` learns each node, and whether verdicts elsewhere may have changed.
+   */
+  sync(onMoved?: (node: NodeState, wide: boolean) => void): boolean {
+    const movements = this.cluster.movementsSince(this.seenMovements);
+    if (!movements || this.cluster.stamp(this.reads) !== this.stamp) return false;
+    this.seenMovements += movements.length;
+    for (const { pod, node, delta } of movements) {
+      let wide = false;
+      for (const filter of this.filters) wide = filter.track?.(pod, node, delta, false) || wide;
+      for (const { scorer } of this.compiledScorers ?? []) scorer.track?.(pod, node, delta, false);
+      onMoved?.(node, wide);
+    }
+    return true;
+  }
+
+  /** Pretends, for the filters only, that a pod came or went. The caller must take it back. */
+  suppose(pod: Pod, node: NodeState, delta: 1 | -1): void {
+    node.account(pod, delta);
+    for (const filter of this.filters) filter.track?.(pod, node, delta, true);
+  }
+
+  fits(node: NodeState): boolean {
+    if (this.cluster.pods.hasNominations) return this.failures(node).length === 0;
+    for (const constraint of this.constraints) if (!constraint.check(node)) return false;
+    return true;
+  }
+
+  /** Every constraint that the node fails, in the scheduler's order. */
+  failures(node: NodeState): Constraint[] {
+    return this.withAndWithoutNominees(node, () => this.constraints.filter((constraint) => !constraint.check(node)));
+  }
+
+  /** `failures`, each with its operands. */
+  blockers(node: NodeState): Blocker[] {
+    return this.withAndWithoutNominees(node, () =>
+      this.constraints.flatMap((constraint) =>
+        constraint.check(node) ? [] : [{ constraint, ...constraint.observe(node) }],
+      ),
+    );
+  }
+
+  feasibleNodes(): NodeState[] {
+    return this.cluster.nodes.filter((node) => this.fits(node));
+  }
+
+  /** Best first; equal totals keep the order of `feasible`. */
+  rank(feasible: readonly NodeState[]): NodeScore[] {
+    const ranking = feasible.map((node): NodeScore => ({ node, scores: {}, total: 0 }));
+    for (const { name, weight, scorer } of this.scorers) {
+      scorer.prepare?.(feasible);
+      const raws = feasible.map((node) => scorer.score(node));
+      const [min, max] = rangeOf(scorer.normalization, raws);
+      ranking.forEach((entry, at) => {
+        entry.total += entry.scores[name] = weight * normalized(scorer.normalization, raws[at]!, min, max);
+      });
+    }
+    return ranking.sort((a, b) => b.total - a.total);
+  }
+
+  /** Room is kept for nominated pods of no lower priority, but the pod may not rely on their coming. */
+  private withAndWithoutNominees<T>(node: NodeState, findFailures: () => T[]): T[] {
+    const nominated = this.cluster.pods.nominatedTo(node.name);
+    if (nominated.size === 0 || this.direct) return findFailures();
+    const nominees = [...nominated].filter(
+      ({ id, shape }) => id !== this.pod.id && shape.priority >= this.pod.shape.priority,
+    );
+    for (const nominee of nominees) this.suppose(nominee, node, 1);
+    const failures = findFailures();
+    for (const nominee of nominees) this.suppose(nominee, node, -1);
+    return failures.length > 0 ? failures : findFailures();
+  }
+}

@@ -1,0 +1,28 @@
+import type { AffinityTerm, PodShape } from "../../cluster/pod-shape.js";
+import type { PluginContext, Scorer, Tracker } from "../plugin.js";
+import { forEachPlaced, perShape, shapesMatchingTerm, TalliesByKey, termMatches } from "./affinity-terms.js";
+
+/** Each placed pod pulls or pushes its domains, through the newcomer's preferences and through its own terms. */
+export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer | undefined {
+  const { hardWeight, ignorePreferredOfExisting } = profile.podAffinity;
+  const preferences = pod.shape.terms.filter((term) => term.weight !== undefined);
+  if (ignorePreferredOfExisting && preferences.length === 0) return undefined;
+
+  const pullOf = ({ anti, weight }: AffinityTerm): number => (anti ? -(weight ?? 0) : (weight ?? hardWeight));
+  const ownTermsFor = (shape: PodShape): AffinityTerm[] =>
+    shape.terms.filter((term) => pullOf(term) !== 0 && termMatches(cluster, term, pod.shape));
+  const termsFor = perShape((shape) => [
+    ...preferences.filter((term) => termMatches(cluster, term, shape)),
+    ...ownTermsFor(shape),
+  ]);
+  const tallies = new TalliesByKey(cluster);
+  const track: Tracker = (other, node, delta) => {
+    const terms = termsFor(other.shape);
+    for (const term of terms) tallies.add(term.topologyKey, node, delta * pullOf(term));
+    return terms.length > 0;
+  };
+  const shapes = new Set(preferences.flatMap((term) => shapesMatchingTerm(cluster, term)));
+  for (const shape of cluster.pods.shapesWithAffinity) if (ownTermsFor(shape).length > 0) shapes.add(shape);
+  forEachPlaced(cluster, shapes, (other, node) => track(other, node, 1, false));
+  return { scope: "cluster", normalization: "min-max", score: (node) => tallies.sumAt(node), track };
+}

@@ -1,0 +1,196 @@
+import type { Cluster } from "../../cluster/cluster.js";
+import type { NodeState } from "../../cluster/node-state.js";
+import type { AffinityTerm, PodShape } from "../../cluster/pod-shape.js";
+import type { Pod } from "../../cluster/pod.js";
+import { DomainTally, NO_DOMAIN } from "../../cluster/topology.js";
+import type { Constraint, Plugin, PluginContext, Tracker } from "../plugin.js";
+import { domainPhrase, podsPhrase, shortKey } from "../wording.js";
+import { affinityScorer } from "./affinity-score.js";
+import {
+  describeTarget,
+  forEachPlaced,
+  namespaceDoubts,
+  perShape,
+  shapesMatchingTerm,
+  TalliesByKey,
+  termMatches,
+} from "./affinity-terms.js";
+
+const NAME = "InterPodAffinity";
+
+interface Tracked {
+  constraint: Constraint;
+  track: Tracker;
+}
+
+function nodesByDomain(cluster: Cluster, key: string): (node: NodeState) => readonly NodeState[] {
+  const { domainOf, sizes } = cluster.topology(key);
+  return (node) => {
+    const domain = domainOf[node.id]!;
+    if (domain === NO_DOMAIN) return [];
+    return sizes[domain] === 1 ? [node] : cluster.nodes.filter((other) => domainOf[other.id] === domain);
+  };
+}
+
+/** Finds the pods in the way in a node's domain, once per domain while nothing moves. */
+function neighbourFinder(
+  cluster: Cluster,
+  key: string,
+  matches: (shape: PodShape) => boolean,
+): (node: NodeState) => Pod[] {
+  const nodesAround = nodesByDomain(cluster, key);
+  const found = new Map<number, Pod[]>();
+  let asOf = -1;
+  return (node) => {
+    if (asOf !== cluster.movementCount) found.clear();
+    asOf = cluster.movementCount;
+    const domain = cluster.topology(key).domainOf[node.id]!;
+    if (!found.has(domain)) {
+      found.set(
+        domain,
+        nodesAround(node).flatMap((other) => [...other.pods].filter((pod) => matches(pod.shape))),
+      );
+    }
+    return found.get(domain)!;
+  };
+}
+
+/** The terms hold jointly: only a pod that matches all of them counts. */
+function attraction({ cluster, pod }: PluginContext, terms: AffinityTerm[]): Tracked {
+  const matches = perShape((shape) => terms.every((term) => termMatches(cluster, term, shape)));
+  const tallies = terms.map((term) => new DomainTally(cluster.topology(term.topologyKey)));
+  const matchesItself = matches(pod.shape);
+  const target = [...new Set(terms.map(describeTarget))].join(" and ");
+  let matched = 0;
+  const track: Tracker = (other, node, delta) => {
+    if (!matches(other.shape)) return false;
+    for (const tally of tallies) {
+      if (tally.covers(node)) matched += delta;
+      tally.add(node, delta);
+    }
+    return true;
+  };
+  forEachPlaced(cluster, shapesMatchingTerm(cluster, terms[0]!), (other, node) => track(other, node, 1, false));
+  const constraint: Constraint = {
+    plugin: NAME,
+    code: "pod-affinity",
+    scope: "cluster",
+    title: "NEAR",
+    wanted: `a place beside a pod with ${target}`,
+    path: terms.length === 1 ? terms[0]!.path : terms[0]!.path.slice(0, -1),
+    subject: { type: "pods", terms },
+    check(node) {
+      // The first of a group that attracts itself may go anywhere, or the group could never start.
+      const isFirst = matched === 0 && matchesItself;
+      for (const tally of tallies) if (!tally.covers(node) || (tally.at(node) <= 0 && !isFirst)) return false;
+      return true;
+    },
+    observe(node) {
+      const missing = tallies.find((tally) => !tally.covers(node));
+      const { key } = (missing ?? tallies.find((tally) => tally.at(node) <= 0)!).topology;
+      const found = missing ? `node has no ${key} label` : `none runs ${domainPhrase(node, key)}`;
+      return {
+        reason: "node(s) didn't match pod affinity rules",
+        unresolvable: true,
+        lasting: missing !== undefined || !matchesItself,
+        found: missing ? "no label" : "none there",
+        message: `pod wants a pod with ${target}; ${found}`,
+      };
+    },
+  };
+  return { constraint, track };
+}
+
+function repulsion({ cluster }: PluginContext, term: AffinityTerm): Tracked {
+  const matches = perShape((shape) => termMatches(cluster, term, shape));
+  const tally = new DomainTally(cluster.topology(term.topologyKey));
+  const neighbours = neighbourFinder(cluster, term.topologyKey, matches);
+  forEachPlaced(cluster, shapesMatchingTerm(cluster, term), (_, node) => tally.add(node, 1));
+  const constraint: Constraint = {
+    plugin: NAME,
+    code: "pod-anti-affinity",
+    scope: "cluster",
+    title: `APART ${shortKey(term.topologyKey)}`,
+    wanted: `a ${term.topologyKey} without a pod with ${describeTarget(term)}`,
+    path: term.path,
+    subject: { type: "pods", terms: [term] },
+    check: (node) => tally.at(node) <= 0,
+    observe: (node) => ({
+      reason: "node(s) didn't match pod anti-affinity rules",
+      unresolvable: false,
+      lasting: false,
+      found: `${tally.at(node)} there`,
+      message: `pod avoids ${describeTarget(term)}; ${podsPhrase(neighbours(node))} runs ${domainPhrase(node, term.topologyKey)}`,
+      pods: neighbours(node),
+    }),
+  };
+  return { constraint, track: (other, node, delta) => matches(other.shape) && tally.add(node, delta) };
+}
+
+/** The anti-affinity of pods that already run binds the newcomer too. */
+function repelledByOthers({ cluster, pod }: PluginContext): Tracked {
+  const repelling = perShape((shape) =>
+    shape.terms.filter((term) => term.anti && term.weight === undefined && termMatches(cluster, term, pod.shape)),
+  );
+  const tallies = new TalliesByKey(cluster);
+  const finders = new Map<string, (node: NodeState) => Pod[]>();
+  const track: Tracker = (other, node, delta) => {
+    if (other.shape.terms.length === 0) return false;
+    let wide = false;
+    for (const { topologyKey: key } of repelling(other.shape)) {
+      wide = tallies.add(key, node, delta) || wide;
+      if (finders.has(key)) continue;
+      finders.set(
+        key,
+        neighbourFinder(cluster, key, (shape) => repelling(shape).some((term) => term.topologyKey === key)),
+      );
+    }
+    return wide;
+  };
+  const shapes = [...cluster.pods.shapesWithAffinity].filter((shape) =>
+    shape.terms.some((term) => term.anti && termMatches(cluster, term, pod.shape)),
+  );
+  forEachPlaced(cluster, shapes, (other, node) => track(other, node, 1, false));
+  const constraint: Constraint = {
+    plugin: NAME,
+    code: "repelled-by-pod",
+    scope: "cluster",
+    title: "REPELLED",
+    wanted: "a place that no other pod's anti-affinity closes to it",
+    check: (node) => tallies.sumAt(node) <= 0,
+    observe(node) {
+      const pods = [...new Set([...finders.values()].flatMap((find) => find(node)))];
+      const term = pods[0] && repelling(pods[0].shape)[0];
+      const detail = term ? ` ${describeTarget(term)} out of its ${term.topologyKey}` : " this pod away";
+      return {
+        reason: "node(s) didn't satisfy existing pods anti-affinity rules",
+        unresolvable: false,
+        lasting: false,
+        found: `by ${tallies.sumAt(node)}`,
+        message: `the anti-affinity of ${podsPhrase(pods)} keeps${detail}`,
+        pods,
+      };
+    },
+  };
+  return { constraint, track };
+}
+
+export const interPodAffinity: Plugin = {
+  name: NAME,
+  filter(context) {
+    const required = context.pod.shape.terms.filter((term) => term.weight === undefined);
+    const attracting = required.filter((term) => !term.anti);
+    const parts = [
+      ...(attracting.length > 0 ? [attraction(context, attracting)] : []),
+      ...required.filter((term) => term.anti).map((term) => repulsion(context, term)),
+      repelledByOthers(context),
+    ];
+    return {
+      constraints: parts.map(({ constraint }) => constraint),
+      doubts: namespaceDoubts(context.cluster, required),
+      track: (pod, node, delta, supposed) =>
+        parts.reduce((wide, part) => part.track(pod, node, delta, supposed) || wide, false),
+    };
+  },
+  scorer: affinityScorer,
+};

@@ -1,0 +1,24 @@
+import { CORDON_TAINT, isTolerated } from "../../kube/taints.js";
+import type { Constraint, Plugin } from "../plugin.js";
+
+const notCordoned: Constraint = {
+  plugin: "NodeUnschedulable",
+  code: "cordoned",
+  scope: "node",
+  title: "CORDON",
+  wanted: "a node that is not cordoned",
+  check: (node) => !node.cordoned,
+  observe: () => ({
+    reason: "node(s) were unschedulable",
+    unresolvable: true,
+    lasting: false,
+    found: "cordoned",
+    message: "node is cordoned",
+  }),
+};
+
+export const nodeUnschedulable: Plugin = {
+  name: "NodeUnschedulable",
+  filter: ({ pod }) =>
+    isTolerated(CORDON_TAINT, pod.shape.spec.tolerations) ? undefined : { constraints: [notCordoned] },
+};

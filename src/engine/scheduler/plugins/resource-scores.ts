@@ -1,0 +1,99 @@
+import type { NodeState } from "../../cluster/node-state.js";
+import type { ScoringStrategy } from "../../kube/profile.js";
+import { amountOf, percentOf } from "../../kube/quantity.js";
+import { CPU, MEMORY, podRequests, resourceIndex, SCORING_DEFAULTS, type Totals } from "../../kube/resources.js";
+import type { Plugin, PluginContext, Scorer } from "../plugin.js";
+
+interface Demand {
+  index: number;
+  amount: number;
+  weight: number;
+}
+
+const ALWAYS_SCORED = ["cpu", "memory", "ephemeral-storage"];
+
+/** An extended resource counts only for a pod that asks for it. */
+function demandsOf(resources: { name: string; weight?: number }[], totals: Totals): Demand[] {
+  return resources
+    .map(({ name, weight = 1 }) => ({
+      name,
+      weight,
+      index: resourceIndex(name),
+      amount: amountOf(name, totals.get(name) ?? 0n),
+    }))
+    .filter(({ name, amount }) => amount > 0 || ALWAYS_SCORED.includes(name));
+}
+
+function alongShape(shape: ScoringStrategy["shape"], utilization: number): number {
+  const next = shape.findIndex((point) => utilization <= point.utilization);
+  if (next <= 0) return shape.at(next)!.score * 10;
+  const [from, to] = [shape[next - 1]!, shape[next]!];
+  const rise = (to.score - from.score) * 10 * (utilization - from.utilization);
+  return from.score * 10 + Math.trunc(rise / (to.utilization - from.utilization));
+}
+
+export function fitScorer({ pod, profile }: PluginContext): Scorer {
+  const { type, resources, shape } = profile.fit.strategy;
+  const demands = demandsOf(resources, podRequests(pod.shape.spec, SCORING_DEFAULTS));
+  const byShape = type === "RequestedToCapacityRatio";
+  return {
+    scope: "load",
+    normalization: "none",
+    score(node) {
+      let sum = 0;
+      let weights = 0;
+      for (const { index, amount, weight } of demands) {
+        const capacity = node.allocatable[index] ?? 0;
+        if (capacity === 0) continue;
+        const held =
+          index === CPU ? node.scoredCpu : index === MEMORY ? node.scoredMemory : (node.requested[index] ?? 0);
+        const used = Math.min(capacity, held + amount);
+        const share = percentOf(type === "LeastAllocated" ? capacity - used : used, capacity);
+        const score = byShape ? alongShape(shape, share) : share;
+        if (byShape && score === 0) continue;
+        sum += score * weight;
+        weights += weight;
+      }
+      if (weights === 0) return 0;
+      return byShape ? Math.round(sum / weights) : Math.trunc(sum / weights);
+    },
+  };
+}
+
+/** 100 less the standard deviation of the resources' fill, in upstream's order of float operations. */
+function balance(node: NodeState, demands: Demand[], withPod: boolean, fills: Float64Array): number {
+  let count = 0;
+  let total = 0;
+  for (const { index, amount } of demands) {
+    const capacity = node.allocatable[index] ?? 0;
+    if (capacity === 0) continue;
+    total += fills[count++] = Math.min(1, ((node.requested[index] ?? 0) + (withPod ? amount : 0)) / capacity);
+  }
+  let deviation = count === 2 ? Math.abs((fills[0]! - fills[1]!) / 2) : 0;
+  if (count > 2) {
+    const mean = total / count;
+    let squares = 0;
+    for (let at = 0; at < count; at++) squares += (fills[at]! - mean) * (fills[at]! - mean);
+    deviation = Math.sqrt(squares / count);
+  }
+  return Math.trunc((1 - deviation) * 100);
+}
+
+export const balancedAllocation: Plugin = {
+  name: "NodeResourcesBalancedAllocation",
+  scorer({ pod, profile, cluster: { behaviour } }) {
+    const resources = profile.balancedResources.map((name) => ({ name }));
+    const demands = demandsOf(resources, podRequests(pod.shape.spec));
+    if (behaviour.balanceSkipsBestEffort && demands.every(({ amount }) => amount === 0)) return undefined;
+    const fills = new Float64Array(demands.length);
+    return {
+      scope: "load",
+      normalization: "none",
+      score(node) {
+        const after = balance(node, demands, true, fills);
+        if (!behaviour.balanceScoresTheChange) return after;
+        return 50 + Math.trunc((50 + after - balance(node, demands, false, fills)) / 2);
+      },
+    };
+  },
+};

@@ -1,0 +1,67 @@
+import type { Cluster } from "../../cluster/cluster.js";
+import type { PodShape } from "../../cluster/pod-shape.js";
+import type { Labels, Path } from "../../kube/meta.js";
+import type { Service } from "../../kube/objects.js";
+import type { SpreadConstraint } from "../../kube/pod-spec.js";
+import {
+  requirementsOfKeys,
+  requirementsOfLabels,
+  selects,
+  toSelector,
+  type Requirement,
+  type Selector,
+} from "../../kube/selector.js";
+import type { ReplicaSet, ReplicationController } from "../../kube/workloads.js";
+import type { PluginContext } from "../plugin.js";
+
+/** One spread constraint with its selector worked out. */
+export interface SpreadRule {
+  source: SpreadConstraint;
+  selector: Selector;
+  /** Undefined for one of the profile's defaults. */
+  path: Path | undefined;
+}
+
+/** The pod's own constraints of one kind. A pod with none of either kind gets the profile's defaults. */
+export function spreadRules(
+  { pod: { shape }, cluster, profile }: PluginContext,
+  whenUnsatisfiable: string,
+): SpreadRule[] {
+  const own = shape.spec.topologySpreadConstraints ?? [];
+  if (own.length === 0) {
+    const defaults = profile.spread.defaults.filter((source) => source.whenUnsatisfiable === whenUnsatisfiable);
+    const selector = defaults.length > 0 ? siblingSelector(cluster, shape) : [];
+    return selector.length > 0 ? defaults.map((source) => ({ source, selector, path: undefined })) : [];
+  }
+  return own.flatMap((source, index) => {
+    if (source.whenUnsatisfiable !== whenUnsatisfiable) return [];
+    const written = toSelector(source.labelSelector);
+    const keys = cluster.behaviour.gates.MatchLabelKeysInPodTopologySpread ? source.matchLabelKeys : [];
+    const selector = written && [...written, ...requirementsOfKeys(keys, "In", shape.labels)];
+    return [{ source, selector, path: ["spec", "topologySpreadConstraints", index] }];
+  });
+}
+
+const SPREAD_OWNERS = ["ReplicaSet", "StatefulSet", "ReplicationController"];
+
+/** The pods that share every Service and the controller with this one. */
+function siblingSelector(cluster: Cluster, { namespace, labels, owner, ownerId }: PodShape): Requirement[] {
+  const ofServices: Labels = Object.assign(
+    {},
+    ...cluster.objects
+      .list<Service>("Service", namespace)
+      .map((service) => service.spec?.selector)
+      .filter((selector) => selector && selects(requirementsOfLabels(selector), labels)),
+  );
+  const isStock =
+    owner && SPREAD_OWNERS.includes(owner.kind) && ["v1", "apps/v1"].includes(owner.apiVersion ?? "apps/v1");
+  const ofOwner = isStock ? (owner.selector ?? storedSelector(cluster, ownerId!)) : undefined;
+  return [...requirementsOfLabels(ofServices), ...(ofOwner ?? [])];
+}
+
+function storedSelector(cluster: Cluster, ownerId: string): Selector {
+  const owner = cluster.objects.withId<ReplicaSet | ReplicationController>(ownerId);
+  return owner?.kind === "ReplicationController"
+    ? requirementsOfLabels((owner as ReplicationController).spec.selector)
+    : toSelector(owner?.spec.selector);
+}

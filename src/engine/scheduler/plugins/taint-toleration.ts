@@ -1,0 +1,64 @@
+import type { NodeState } from "../../cluster/node-state.js";
+import type { Release } from "../../kube/release.js";
+import {
+  BLOCKING_EFFECTS,
+  formatTaint,
+  formatToleration,
+  isPassingTaint,
+  isTolerated,
+  type Taint,
+  type Toleration,
+} from "../../kube/taints.js";
+import type { Constraint, Plugin } from "../plugin.js";
+import { shortKey } from "../wording.js";
+
+function briefly({ key, value }: Taint): string {
+  return `${shortKey(key).replace("node-role.kubernetes.io/", "")}${value ? `=${value}` : ""}`;
+}
+
+export function taintConstraint(
+  tolerations: readonly Toleration[] = [],
+  release: Release,
+  effects: readonly string[] = BLOCKING_EFFECTS,
+): Constraint {
+  const blocks = (taint: Taint): boolean => effects.includes(taint.effect) && !isTolerated(taint, tolerations);
+  return {
+    plugin: "TaintToleration",
+    code: "untolerated-taint",
+    scope: "node",
+    title: "TAINTS",
+    wanted: "a node whose taints it tolerates",
+    path: ["spec", "tolerations"],
+    check: (node) => node.taints.length === 0 || !node.taints.some(blocks),
+    observe(node) {
+      const taints = node.taints.filter(blocks);
+      const { key, value = "" } = taints[0]!;
+      const related = tolerations.filter((toleration) => taints.some((taint) => taint.key === toleration.key));
+      const tolerated = related.length > 0 ? `only ${related.map(formatToleration).join(", ")}` : "no such key";
+      return {
+        reason: `node(s) had untolerated taint${release.messageNamesTaint ? ` {${key}: ${value}}` : "(s)"}`,
+        unresolvable: true,
+        lasting: !taints.every(isPassingTaint),
+        found: [...new Set(taints.map(briefly))].join(" "),
+        message: `node has taint ${taints.map(formatTaint).join(", ")}; pod tolerates ${tolerated}`,
+        taints,
+      };
+    },
+  };
+}
+
+export const taintToleration: Plugin = {
+  name: "TaintToleration",
+  filter: ({ pod, cluster }) => ({ constraints: [taintConstraint(pod.shape.spec.tolerations, cluster.behaviour)] }),
+  scorer: ({ pod }) => ({
+    scope: "node",
+    normalization: "inverse-share-of-max",
+    score(node: NodeState): number {
+      let count = 0;
+      for (const taint of node.taints) {
+        if (taint.effect === "PreferNoSchedule" && !isTolerated(taint, pod.shape.spec.tolerations)) count++;
+      }
+      return count;
+    },
+  }),
+};

@@ -1,0 +1,134 @@
+import { budgetsCovering } from "../cluster/budgets.js";
+import type { NodeState } from "../cluster/node-state.js";
+import type { Pod } from "../cluster/pod.js";
+import { compareText } from "../kube/meta.js";
+import type { DisruptionBudget } from "../kube/objects.js";
+import { toSelector } from "../kube/selector.js";
+import { filterStatus, narrowingOf } from "./node-status.js";
+import type { Plan } from "./plan.js";
+
+export interface Candidate {
+  node: NodeState;
+  /** Most important first. */
+  victims: Pod[];
+  budgetViolations: number;
+}
+
+export interface PreemptionResult {
+  /** The best candidates, among which the real scheduler picks at random. Empty if there is none. */
+  best: Candidate[];
+  /** Why the pod may not preempt at all, in the scheduler's words. */
+  ineligible?: string;
+  /** Why preemption fails on a node where it was tried, in the scheduler's words. */
+  reasonsOn(node: NodeState): string[] | undefined;
+}
+
+/** How many more pods a disruption budget lets go. */
+export type Allowance = (budget: DisruptionBudget) => number;
+
+const recordedAllowance: Allowance = (budget) => budget.status?.disruptionsAllowed ?? 0;
+
+/** A pod that has not started counts as starting now. */
+const startOf = (pod: Pod): number => pod.startedAt ?? Number.MAX_SAFE_INTEGER;
+
+function byImportance(a: Pod, b: Pod): number {
+  return b.shape.priority - a.shape.priority || startOf(a) - startOf(b) || compareText(a.id, b.id);
+}
+
+/** Finds whom to evict so that a pod which fits nowhere fits on one of `nodes`. */
+export function preempt(plan: Plan, nodes: readonly NodeState[], allowance = recordedAllowance): PreemptionResult {
+  const { refusal, nodes: narrowed } = narrowingOf(plan);
+  const mightHelp = (node: NodeState): boolean =>
+    !refusal && (narrowed?.has(node.name) ?? true) && filterStatus(plan, node)?.unresolvable === false;
+  const lowerPods = (node: NodeState): Pod[] =>
+    [...node.pods].filter(({ shape }) => shape.priority < plan.pod.shape.priority);
+
+  const ineligible = whyIneligible(plan, mightHelp, lowerPods);
+  const failed = new Map<NodeState, string[]>();
+  const candidates: Candidate[] = [];
+  for (const node of ineligible ? [] : nodes) {
+    const lower = lowerPods(node);
+    if (lower.length === 0 || !mightHelp(node)) continue;
+    const outcome = selectVictims(plan, node, lower.sort(byImportance), allowance);
+    if (Array.isArray(outcome)) failed.set(node, outcome);
+    else if (outcome.victims.length > 0) candidates.push(outcome);
+  }
+  return {
+    best: leastHarmful(candidates),
+    ineligible,
+    reasonsOn: (node) =>
+      failed.get(node) ?? (mightHelp(node) ? ["No preemption victims found for incoming pod"] : undefined),
+  };
+}
+
+function whyIneligible(
+  { pod, cluster }: Plan,
+  mightHelp: (node: NodeState) => boolean,
+  lowerPods: (node: NodeState) => Pod[],
+): string | undefined {
+  if (pod.shape.spec.preemptionPolicy === "Never") return "not eligible due to preemptionPolicy=Never.";
+  const nominated = cluster.node(pod.nominatedNode);
+  const isBeingPreempted = (other: Pod): boolean =>
+    Boolean(
+      other.terminating &&
+      other.status?.conditions?.some((c) => c.reason === "PreemptionByScheduler" && c.status === "True"),
+    );
+  return nominated && mightHelp(nominated) && lowerPods(nominated).some(isBeingPreempted)
+    ? "not eligible due to a terminating pod on the nominated node."
+    : undefined;
+}
+
+/** Takes every lower pod away, then spares each that still leaves room: those under a spent budget first. */
+function selectVictims(plan: Plan, node: NodeState, lower: Pod[], allowance: Allowance): Candidate | string[] {
+  for (const pod of lower) plan.suppose(pod, node, -1);
+  if (!plan.fits(node)) {
+    const { reasons } = filterStatus(plan, node)!;
+    for (const pod of lower) plan.suppose(pod, node, 1);
+    return reasons;
+  }
+  const protectedPods = overBudget(plan, lower, allowance);
+  const victims: Pod[] = [];
+  for (const pod of [...protectedPods, ...lower.filter((other) => !protectedPods.has(other))]) {
+    plan.suppose(pod, node, 1);
+    if (plan.fits(node)) continue;
+    plan.suppose(pod, node, -1);
+    victims.push(pod);
+  }
+  for (const pod of victims) plan.suppose(pod, node, 1);
+  return {
+    node,
+    victims: victims.sort(byImportance),
+    budgetViolations: victims.filter((pod) => protectedPods.has(pod)).length,
+  };
+}
+
+function overBudget({ cluster }: Plan, pods: Pod[], allowance: Allowance): Set<Pod> {
+  const left = new Map<DisruptionBudget, number>();
+  const over = new Set<Pod>();
+  for (const pod of pods) {
+    if (Object.keys(pod.shape.labels).length === 0) continue;
+    for (const budget of budgetsCovering(cluster, pod)) {
+      // Unlike an eviction, preemption ignores a budget that selects everything.
+      if (!toSelector(budget.spec?.selector)?.length || budget.status?.disruptedPods?.[pod.name]) continue;
+      left.set(budget, (left.get(budget) ?? allowance(budget)) - 1);
+      if (left.get(budget)! < 0) over.add(pod);
+    }
+  }
+  return over;
+}
+
+// Lowest wins, and each breaks the ties of the one before.
+const HARMS: ((candidate: Candidate) => number)[] = [
+  ({ budgetViolations }) => budgetViolations,
+  ({ victims }) => victims[0]!.shape.priority,
+  ({ victims }) => victims.reduce((sum, pod) => sum + pod.shape.priority + 2 ** 31, 0),
+  ({ victims }) => victims.length,
+  ({ victims }) => -startOf(victims[0]!),
+];
+
+function leastHarmful(candidates: Candidate[]): Candidate[] {
+  return HARMS.reduce((left, harm) => {
+    const least = left.reduce((min, candidate) => Math.min(min, harm(candidate)), Infinity);
+    return left.filter((candidate) => harm(candidate) === least);
+  }, candidates);
+}

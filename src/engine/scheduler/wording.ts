@@ -1,0 +1,17 @@
+import type { NodeState } from "../cluster/node-state.js";
+import { podKey, type Pod } from "../cluster/pod.js";
+import { compareText, HOSTNAME_LABEL, labelOf } from "../kube/meta.js";
+
+/** `zone` for `topology.kubernetes.io/zone`. Only for headings: a prefix can be the very thing that is wrong. */
+export function shortKey(key: string): string {
+  return /^((topology|node)\.)?kubernetes\.io\//.test(key) ? key.slice(key.indexOf("/") + 1) : key;
+}
+
+export function domainPhrase(node: NodeState, key: string): string {
+  return key === HOSTNAME_LABEL ? "on this node" : `in ${key}=${labelOf(node.labels, key)}`;
+}
+
+export function podsPhrase(pods: readonly Pod[]): string {
+  const first = pods.map(podKey).sort(compareText)[0] ?? "a pod";
+  return pods.length > 1 ? `${first} and ${pods.length - 1} more` : first;
+}
