@@ -15,16 +15,29 @@ export interface ScoringStrategy {
   shape: { utilization: number; score: number }[];
 }
 
+/** A plugin or an extender that berth cannot run. */
+export interface Foreign {
+  /** A noun phrase, such as `the plugin Coscheduling`. */
+  name: string;
+  /** One that only scores changes which node wins, never whether the pod fits. */
+  affects: "feasibility" | "scores";
+  /** It is asked only about pods that request one of these. */
+  resources?: string[];
+}
+
 /** One scheduler profile, with every default filled in. */
 export interface Profile {
   schedulerName: string;
   /** In the order that decides which plugin the scheduler's message blames. */
   filters: string[];
+  /** These may refuse a pod or narrow the nodes, even with their filter off. */
+  preFilters: string[];
   scorers: Weighted[];
   postFilters: string[];
   honoursGates: boolean;
-  /** Plugins and extenders that berth cannot run. Any of them makes a verdict unknown. */
-  foreign: string[];
+  foreign: Foreign[];
+  /** Settings that the scheduler starts with and then fails on. Any of them makes a verdict unknown. */
+  faults: string[];
   fit: { strategy: ScoringStrategy; ignoredResources: string[]; ignoredResourceGroups: string[] };
   balancedResources: string[];
   addedAffinity?: NodeAffinity;
@@ -32,45 +45,68 @@ export interface Profile {
   podAffinity: { hardWeight: number; ignorePreferredOfExisting: boolean };
 }
 
-export type ExtensionPoint = "preEnqueue" | "filter" | "postFilter" | "score";
+export const EXTENSION_POINTS = [
+  "preEnqueue",
+  "queueSort",
+  "preFilter",
+  "filter",
+  "postFilter",
+  "preScore",
+  "score",
+  "reserve",
+  "permit",
+  "preBind",
+  "bind",
+  "postBind",
+] as const;
+
+export type ExtensionPoint = (typeof EXTENSION_POINTS)[number];
 
 export interface StockPlugin {
   name: string;
   points: ExtensionPoint[];
   weight?: number;
+  /** It may be named in a configuration, but its feature gate is off and it does nothing. */
+  dormant?: boolean;
 }
 
-export function stockPlugins(release: Release): StockPlugin[] {
-  const filter = (name: string, weight?: number): StockPlugin =>
-    weight ? { name, points: ["filter", "score"], weight } : { name, points: ["filter"] };
-  const devices = filter("DynamicResources", release.devicesScore ? 2 : undefined);
-  devices.points.push("postFilter");
+export function stockPlugins({ gates, devicesScore }: Release): StockPlugin[] {
+  const filtering: ExtensionPoint[] = ["preFilter", "filter"];
+  const scoring: ExtensionPoint[] = ["preScore", "score"];
+  const both = [...filtering, ...scoring];
+  const binding: ExtensionPoint[] = ["reserve", "preBind"];
   return [
     { name: "SchedulingGates", points: ["preEnqueue"] },
-    { name: "PrioritySort", points: [] },
-    filter("NodeUnschedulable"),
-    filter("NodeName"),
-    filter("TaintToleration", 3),
-    filter("NodeAffinity", 2),
-    filter("NodePorts"),
-    filter("NodeResourcesFit", 1),
-    filter("VolumeRestrictions"),
-    filter("NodeVolumeLimits"),
-    filter("VolumeBinding"),
-    filter("VolumeZone"),
-    filter("PodTopologySpread", 2),
-    filter("InterPodAffinity", 2),
-    ...(release.gates.DynamicResourceAllocation ? [devices] : []),
-    { name: "DefaultPreemption", points: ["postFilter"] },
-    { name: "NodeResourcesBalancedAllocation", points: ["score"], weight: 1 },
+    { name: "PrioritySort", points: ["queueSort"] },
+    { name: "NodeUnschedulable", points: ["filter"] },
+    { name: "NodeName", points: ["filter"] },
+    { name: "TaintToleration", points: ["filter", ...scoring], weight: 3 },
+    { name: "NodeAffinity", points: both, weight: 2 },
+    { name: "NodePorts", points: filtering },
+    { name: "NodeResourcesFit", points: both, weight: 1 },
+    { name: "VolumeRestrictions", points: filtering },
+    { name: "NodeVolumeLimits", points: filtering },
+    { name: "VolumeBinding", points: [...both, ...binding] },
+    { name: "VolumeZone", points: filtering },
+    { name: "PodTopologySpread", points: both, weight: 2 },
+    { name: "InterPodAffinity", points: both, weight: 2 },
+    {
+      name: "DynamicResources",
+      points: ["preEnqueue", ...filtering, "postFilter", ...binding, ...(devicesScore ? ["score" as const] : [])],
+      weight: 2,
+      dormant: !gates.DynamicResourceAllocation,
+    },
+    { name: "DefaultPreemption", points: ["preEnqueue", "postFilter"] },
+    { name: "NodeResourcesBalancedAllocation", points: scoring, weight: 1 },
     { name: "ImageLocality", points: ["score"], weight: 1 },
-    { name: "DefaultBinder", points: [] },
+    { name: "DefaultBinder", points: ["bind"] },
+    { name: "NodeDeclaredFeatures", points: filtering, dormant: !gates.NodeDeclaredFeatures },
   ];
 }
 
 export function stockProfile(release: Release, schedulerName = DEFAULT_SCHEDULER): Profile {
   const at = (point: ExtensionPoint): StockPlugin[] =>
-    stockPlugins(release).filter(({ points }) => points.includes(point));
+    stockPlugins(release).filter(({ points, dormant }) => !dormant && points.includes(point));
   const soft = (topologyKey: string, maxSkew: number): SpreadConstraint => ({
     topologyKey,
     maxSkew,
@@ -80,10 +116,12 @@ export function stockProfile(release: Release, schedulerName = DEFAULT_SCHEDULER
   return {
     schedulerName,
     filters: at("filter").map(({ name }) => name),
+    preFilters: at("preFilter").map(({ name }) => name),
     scorers: at("score").map(({ name, weight = 1 }) => ({ name, weight })),
     postFilters: at("postFilter").map(({ name }) => name),
     honoursGates: true,
     foreign: [],
+    faults: [],
     fit: {
       strategy: { type: "LeastAllocated", resources: resources.map((name) => ({ name, weight: 1 })), shape: [] },
       ignoredResources: [],

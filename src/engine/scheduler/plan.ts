@@ -4,8 +4,11 @@ import type { Pod } from "../cluster/pod.js";
 import { DEFAULT_SCHEDULER, stockProfile, type Profile } from "../kube/profile.js";
 import { kubeletAdmission } from "./kubelet.js";
 import { normalized, rangeOf } from "./normalize.js";
-import type { CompiledFilter, Constraint, Observation, PluginContext, Scorer } from "./plugin.js";
+import type { Constraint, Observation, PluginContext, Scorer } from "./plugin.js";
 import { PLUGINS } from "./plugins/index.js";
+import { compileFilters, foreignDoubts, type NamedFilter } from "./profile-filters.js";
+
+export type { NamedFilter };
 
 export interface Blocker extends Observation {
   constraint: Constraint;
@@ -23,8 +26,6 @@ export interface WeightedScorer {
   weight: number;
   scorer: Scorer;
 }
-
-export type NamedFilter = CompiledFilter & { name: string };
 
 const ALWAYS_READ = ["Node", "Namespace", "Service"];
 
@@ -62,15 +63,12 @@ export class Plan {
     this.context = { cluster, pod, profile: this.profile };
     this.filters = this.direct
       ? [{ name: "Kubelet", ...kubeletAdmission(this.context) }]
-      : this.profile.filters.flatMap((name) => {
-          const compiled = PLUGINS.get(name)?.filter?.(this.context);
-          return compiled ? [{ name, ...compiled }] : [];
-        });
+      : compileFilters(this.context);
     this.constraints = this.filters.flatMap((filter) => filter.constraints);
     this.doubts = [
       ...doubts,
       ...(this.foreign ? [`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`] : []),
-      ...(this.direct ? [] : this.profile.foreign.map((name) => `the scheduler also runs ${name}, which berth cannot`)),
+      ...(this.direct ? [] : [...this.profile.faults, ...foreignDoubts(this.context, "feasibility")]),
       ...this.filters.flatMap((filter) => filter.doubts ?? []),
     ];
     this.reads = [...ALWAYS_READ, ...this.filters.flatMap((filter) => filter.reads ?? [])];
@@ -80,6 +78,11 @@ export class Plan {
 
   get gated(): boolean {
     return this.profile.honoursGates && Boolean(this.pod.shape.spec.schedulingGates?.length);
+  }
+
+  /** Why another of the feasible nodes may win than the one that `rank` puts first. */
+  get scoreDoubts(): string[] {
+    return this.direct ? [] : foreignDoubts(this.context, "scores");
   }
 
   /** Compiled on first use, against the cluster as it is then: `sync` first. */

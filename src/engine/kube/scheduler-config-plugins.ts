@@ -1,0 +1,105 @@
+import { EXTENSION_POINTS, stockPlugins, type ExtensionPoint, type Foreign, type Profile } from "./profile.js";
+import type { Release } from "./release.js";
+import { refuseRepeats, type Field } from "./scheduler-config-field.js";
+
+interface PluginSet {
+  /** Name to weight, in order. Zero is a weight left out. */
+  enabled: Map<string, number>;
+  disabled: Set<string>;
+}
+
+const DECIDING: ExtensionPoint[] = ["preEnqueue", "preFilter", "filter", "postFilter", "reserve", "permit", "preBind"];
+
+/** Plugins whose second step reads what the first wrote, and returns an error without it. */
+const PAIRED_STEPS: [first: ExtensionPoint, second: ExtensionPoint, plugins: string[]][] = [
+  [
+    "preFilter",
+    "filter",
+    [
+      "NodePorts",
+      "NodeResourcesFit",
+      "VolumeRestrictions",
+      "VolumeBinding",
+      "PodTopologySpread",
+      "InterPodAffinity",
+      "DynamicResources",
+      "NodeDeclaredFeatures",
+    ],
+  ],
+  ["preScore", "score", ["TaintToleration", "PodTopologySpread", "InterPodAffinity"]],
+];
+
+function nameOf(entry: Field): string {
+  return entry.only("name", "weight").get("name").text();
+}
+
+function readSet(field: Field): PluginSet {
+  const enabled = field.only("enabled", "disabled").get("enabled").items();
+  refuseRepeats(enabled, nameOf);
+  return {
+    enabled: new Map(enabled.map((entry) => [nameOf(entry), entry.get("weight").integer(0, Infinity, 0)])),
+    disabled: new Set(field.get("disabled").items().map(nameOf)),
+  };
+}
+
+/** Plugins that are named at the point and in `multiPoint` run first, then the rest of `multiPoint`, then the point's. */
+function expand(own: PluginSet, everywhere: string[]): string[] {
+  const named = [...own.enabled.keys()];
+  if (own.disabled.has("*")) return named;
+  const inherited = everywhere.filter((name) => !own.disabled.has(name));
+  return [...new Set([...named.filter((name) => inherited.includes(name)), ...inherited, ...named])];
+}
+
+type PluginSettings = Pick<
+  Profile,
+  "filters" | "preFilters" | "scorers" | "postFilters" | "honoursGates" | "foreign" | "faults"
+>;
+
+/** Merges a profile's `plugins` into the stock ones, as the scheduler does at start. */
+export function pluginsOf(plugins: Field, release: Release): PluginSettings {
+  plugins.only("multiPoint", "placementGenerate", "placementScore", ...EXTENSION_POINTS);
+  const stock = new Map(stockPlugins(release).map((plugin) => [plugin.name, plugin]));
+  // Nothing says which points another author's plugin has, so it may have any.
+  const extendsPoint = (name: string, point: ExtensionPoint): boolean =>
+    stock.get(name)?.points.includes(point) ?? true;
+
+  const custom = readSet(plugins.get("multiPoint"));
+  const kept = [...stock.values()].filter(
+    ({ name, dormant }) => !dormant && !custom.disabled.has("*") && !custom.disabled.has(name),
+  );
+  // A stock plugin that is named again keeps its place and loses its weight.
+  const everywhere = new Map([...kept.map(({ name, weight = 0 }) => [name, weight] as const), ...custom.enabled]);
+
+  const running = new Map<ExtensionPoint, string[]>();
+  for (const point of EXTENSION_POINTS) {
+    for (const entry of plugins.get(point).get("enabled").items())
+      if (!extendsPoint(nameOf(entry), point)) entry.fail(`names ${nameOf(entry)}, which has no ${point} step`);
+    const able = [...everywhere.keys()].filter((name) => extendsPoint(name, point));
+    running.set(point, expand(readSet(plugins.get(point)), able));
+  }
+  for (const point of ["queueSort", "bind"] as const)
+    if (running.get(point)!.length === 0) plugins.fail(`leaves no ${point} plugin, and the scheduler needs one`);
+
+  const stockAt = (point: ExtensionPoint): string[] =>
+    running.get(point)!.filter((name) => stock.has(name) && !stock.get(name)!.dormant);
+  const foreignAt = (points: ExtensionPoint[]): string[] =>
+    points.flatMap((point) => running.get(point)!.filter((name) => !stock.has(name)));
+  const deciding = foreignAt(DECIDING);
+  const scoreWeights = readSet(plugins.get("score")).enabled;
+  return {
+    filters: stockAt("filter"),
+    preFilters: stockAt("preFilter"),
+    scorers: stockAt("score").map((name) => ({ name, weight: (scoreWeights.get(name) ?? everywhere.get(name)) || 1 })),
+    postFilters: stockAt("postFilter"),
+    honoursGates: stockAt("preEnqueue").includes("SchedulingGates"),
+    foreign: [...new Set([...deciding, ...foreignAt(["score"])])].map((name): Foreign => ({
+      name: `the plugin ${name}`,
+      affects: deciding.includes(name) ? "feasibility" : "scores",
+    })),
+    faults: PAIRED_STEPS.flatMap(([first, second, names]) =>
+      stockAt(second)
+        .filter((name) => names.includes(name) && !stockAt(first).includes(name))
+        .map((name) => `the profile runs ${name} at ${second} but not at ${first}, so the scheduler fails with errors`),
+    ),
+  };
+}

@@ -1,0 +1,97 @@
+import type { Change, Cluster } from "../../cluster/cluster.js";
+import type { NodeState } from "../../cluster/node-state.js";
+import { HOSTNAME_LABEL, labelOf, ZONE_LABEL } from "../../kube/meta.js";
+import type { NodeSelector } from "../../kube/node-selector.js";
+import { driverOfProvisioner } from "../../kube/storage-drivers.js";
+import {
+  allowedNodes,
+  BIND_COMPLETED,
+  VOLUME,
+  type CsiNode,
+  type PersistentVolume,
+  type StorageClass,
+  type VolumeClaim,
+} from "../../kube/storage.js";
+import { volumesOfClass } from "./volume-index.js";
+
+const ASSUMED = "berth/assumed";
+
+/** Common provisioners of node-local disks that are no CSI drivers, and so publish no topology keys. */
+const LOCAL_PROVISIONERS = ["rancher.io/local-path", "openebs.io/local", "microk8s.io/hostpath"];
+
+/** Berth made this volume up, in place of one that a provisioner would create. */
+export function isAssumed(volume: PersistentVolume): boolean {
+  return labelOf(volume.metadata.annotations, ASSUMED) !== undefined;
+}
+
+export function bind(claim: VolumeClaim, volume: PersistentVolume): Change[] {
+  const { name, namespace, uid, annotations } = claim.metadata;
+  const boundClaim: VolumeClaim = {
+    ...claim,
+    metadata: { ...claim.metadata, annotations: { ...annotations, [BIND_COMPLETED]: "yes" } },
+    spec: { ...claim.spec, volumeName: volume.metadata.name },
+    status: { phase: "Bound" },
+  };
+  const boundVolume: PersistentVolume = {
+    ...volume,
+    spec: { ...volume.spec, claimRef: { namespace, name, uid } },
+    status: { phase: "Bound" },
+  };
+  return [boundClaim, boundVolume].map((object) => ({ type: "put", object }));
+}
+
+function keysOf(selector: NodeSelector | undefined): string[] {
+  return selector?.nodeSelectorTerms?.flatMap((term) => term.matchExpressions ?? []).map(({ key }) => key) ?? [];
+}
+
+/** The node labels that a new volume of this class is tied to, from the best evidence at hand. */
+function topologyKeys(cluster: Cluster, claim: VolumeClaim, storageClass: StorageClass, node: NodeState): string[] {
+  const provisioner = storageClass.provisioner!;
+  const drivers = cluster.objects.get<CsiNode>("CSINode", undefined, node.name)?.spec?.drivers;
+  const published = drivers?.find(({ name }) => name === driverOfProvisioner(provisioner));
+  const [sibling] = volumesOfClass(cluster, storageClass.metadata.name);
+  // A driver may publish more keys than it ties volumes to, so what it did before is the better guide.
+  if (sibling && labelOf(sibling.metadata.annotations, "pv.kubernetes.io/provisioned-by"))
+    return keysOf(sibling.spec?.nodeAffinity?.required);
+  if (published) return published.topologyKeys ?? [];
+  if (LOCAL_PROVISIONERS.includes(provisioner)) return [HOSTNAME_LABEL];
+  const allowed = keysOf(allowedNodes(storageClass));
+  if (allowed.length > 0) return allowed;
+  return claim.spec?.accessModes?.includes("ReadWriteMany") ? [] : [ZONE_LABEL];
+}
+
+function pinnedTo(node: NodeState, keys: string[]): NodeSelector | undefined {
+  const matchExpressions = [...new Set(keys)].flatMap((key) => {
+    const value = labelOf(node.labels, key);
+    return value === undefined ? [] : [{ key, operator: "In", values: [value] }];
+  });
+  return matchExpressions.length > 0 ? { nodeSelectorTerms: [{ matchExpressions }] } : undefined;
+}
+
+/** Binds the claim to the volume that its provisioner would make: beside `node`, or anywhere that the class allows. */
+export function provision(
+  cluster: Cluster,
+  claim: VolumeClaim,
+  storageClass: StorageClass,
+  node?: NodeState,
+): Change[] {
+  const base = `pvc-${claim.metadata.namespace}.${claim.metadata.name}`;
+  let name = base;
+  for (let count = 2; cluster.objects.get(VOLUME, undefined, name); count++) name = `${base}-${count}`;
+  const pin = node && pinnedTo(node, topologyKeys(cluster, claim, storageClass, node));
+  const required = pin ?? allowedNodes(storageClass);
+  return bind(claim, {
+    apiVersion: "v1",
+    kind: VOLUME,
+    metadata: { name, annotations: { [ASSUMED]: "yes" } },
+    spec: {
+      storageClassName: storageClass.metadata.name,
+      accessModes: claim.spec?.accessModes,
+      volumeMode: claim.spec?.volumeMode,
+      capacity: claim.spec?.resources?.requests,
+      persistentVolumeReclaimPolicy: storageClass.reclaimPolicy ?? "Delete",
+      csi: { driver: driverOfProvisioner(storageClass.provisioner!), volumeHandle: name },
+      nodeAffinity: required && { required },
+    },
+  });
+}
