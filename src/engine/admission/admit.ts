@@ -29,7 +29,7 @@ export interface Admission {
 }
 
 /** A change to one of these kinds can change what `admit` returns. */
-export const ADMISSION_KINDS = ["LimitRange", "PriorityClass", "RuntimeClass", "Namespace", "ServiceAccount"];
+const ADMISSION_KINDS = ["LimitRange", "PriorityClass", "RuntimeClass", "Namespace", "ServiceAccount"];
 
 function validatePod({ spec, labels, cluster }: Draft): Problem[] {
   return [
@@ -60,6 +60,16 @@ const STEPS: ((draft: Draft) => Problem[] | void)[] = [
 
 /** What the API server makes of a new pod. Quota depends on the moment, so `checkQuotas` is a step of its own. */
 export function admit(cluster: Cluster, request: PodRequest): Admission {
+  const known = cluster.derived(newAdmissionCache, ADMISSION_KINDS);
+  if (!known.has(request)) known.set(request, runSteps(cluster, request));
+  return known.get(request)!;
+}
+
+function newAdmissionCache(): WeakMap<PodRequest, Admission> {
+  return new WeakMap();
+}
+
+function runSteps(cluster: Cluster, request: PodRequest): Admission {
   const { namespace, labels, annotations = {}, owner } = request;
   // Through JSON, so that parts which a YAML alias shares are edited apart.
   const spec = JSON.parse(JSON.stringify({ ...request.spec, containers: request.spec.containers ?? [] })) as PodSpec;

@@ -90,6 +90,8 @@ export interface PodSpec {
   preemptionPolicy?: string;
   runtimeClassName?: string;
   serviceAccountName?: string;
+  /** The old name of `serviceAccountName`. */
+  serviceAccount?: string;
   restartPolicy?: string;
   activeDeadlineSeconds?: number;
   os?: { name: string };

@@ -1,0 +1,244 @@
+import type { Problem } from "../../engine/admission/problem.js";
+import { budgetState } from "../../engine/cluster/budgets.js";
+import type { Change, Cluster } from "../../engine/cluster/cluster.js";
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import { ownerIdOf } from "../../engine/cluster/object-store.js";
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import type { PodShape } from "../../engine/cluster/pod-shape.js";
+import { isActive, type Pod } from "../../engine/cluster/pod.js";
+import { inApplyOrder, planApply, type Applied, type Submission } from "../../engine/controllers/apply.js";
+import { releaseClaims } from "../../engine/controllers/claims.js";
+import type { Action, PodOrder, RemovalReason } from "../../engine/controllers/controller.js";
+import { createPod, unplaced } from "../../engine/controllers/create-pod.js";
+import { controllerFor } from "../../engine/controllers/workload.js";
+import { hashText } from "../../engine/kube/hash.js";
+import { compareText, idOf, objectId, parseId } from "../../engine/kube/meta.js";
+import { UsageError } from "../../engine/kube/usage-error.js";
+import { WORKLOAD_KINDS } from "../../engine/kube/workloads.js";
+import { Placer, sharesPlan } from "../../engine/scheduler/placer.js";
+import { EvictionTimers } from "./eviction-timers.js";
+
+/** Kubernetes' own limit for a whole cluster. */
+export const MAX_REPLICAS = 150_000;
+
+export type Removal = RemovalReason | "preempted" | "taint" | "node-gone" | "evicted" | "deleted";
+
+export interface PodEvent {
+  type: "placed" | "removed";
+  /** With its node, in both cases. */
+  pod: Pod;
+  workloadId: string;
+  /** Virtual seconds since the start. */
+  time: number;
+  reason?: Removal;
+  /** The taint, or the id of the pod that preempted. */
+  cause?: string;
+  /** How many nodes were equally good. */
+  ties?: number;
+}
+
+/**
+ * Plays controllers, scheduler and kubelets against a cluster until nothing moves. It writes to the cluster, so run it
+ * in a trial to look without changing. Simulated pods are ready once placed and never finish; a deleted pod goes at once.
+ */
+export class Simulation {
+  readonly events: PodEvent[] = [];
+  /** Why admission refused the last pod that a controller, or a bare pod's author, asked for. By owner id. */
+  readonly refusals = new Map<string, Problem[]>();
+  readonly timers: EvictionTimers;
+  private readonly placer: Placer;
+  private readonly dirty = new Set<string>();
+  private serial = 0;
+  private changes = 0;
+
+  /** Seed 0 gives each tie to the first node by name. Other seeds draw, as the real scheduler does. */
+  constructor(
+    readonly cluster: Cluster,
+    seed = 0,
+  ) {
+    let draws = 0;
+    const tieBreak = (count: number): number => (seed === 0 ? 0 : hashText(`${draws++} draws`, seed) % count);
+    this.placer = new Placer(cluster, tieBreak, (budget) => budgetState(cluster, budget).allowed);
+    this.timers = new EvictionTimers(cluster);
+  }
+
+  /** Wakes every controller and finishes what the snapshot caught half done. Follow with `settle`. */
+  resume(): void {
+    const { cluster } = this;
+    for (const kind of WORKLOAD_KINDS) for (const object of cluster.objects.list(kind)) this.dirty.add(idOf(object));
+    for (const pod of [...cluster.pods.all()].filter(({ ready, terminating }) => terminating || !ready)) {
+      const node = cluster.nodeOf(pod);
+      if (pod.terminating && node?.ready !== false) this.apply({ type: "delete-pod", id: pod.id });
+      else if (node?.ready && isStarting(pod))
+        this.apply({ type: "put-pod", pod: { ...pod, phase: "Running", ready: true } });
+    }
+    for (const node of cluster.nodes) this.timers.review(node);
+  }
+
+  /** As `kubectl apply`. Follow with `settle`. */
+  applyManifests(submissions: readonly Submission[]): Applied[] {
+    return inApplyOrder(submissions).map((submission) => {
+      const applied = planApply(this.cluster, submission);
+      this.perform(applied.actions);
+      return applied;
+    });
+  }
+
+  /** Applies a change and wakes whoever would notice it. */
+  apply(change: Change): void {
+    const { cluster } = this;
+    this.changes++;
+    if (change.type === "put-pod" || change.type === "delete-pod") {
+      const pod = change.type === "put-pod" ? change.pod : cluster.pods.get(change.id);
+      cluster.apply(change);
+      if (pod?.shape.ownerId) this.wake(pod.shape.ownerId);
+      // Its quota may now admit a pod that was refused.
+      if (change.type === "delete-pod") for (const id of this.refusals.keys()) this.wake(id);
+      return;
+    }
+    const id = change.type === "put" ? idOf(change.object) : change.id;
+    cluster.apply(change);
+    this.wake(id);
+    const { kind, name } = parseId(id);
+    if (kind === "Node") this.nodeChanged(name);
+    else if (!controllerFor(kind)) for (const refused of this.refusals.keys()) this.wake(refused);
+  }
+
+  /** Takes a pod away. Its controller replaces it; one that berth does not model is assumed to do the same. */
+  removePod(pod: Pod, reason: Removal, cause?: string): void {
+    const { cluster } = this;
+    const { owner, ownerId } = pod.shape;
+    this.events.push({
+      type: "removed",
+      pod,
+      workloadId: workloadIdOf(cluster, pod),
+      time: this.timers.now,
+      reason,
+      cause,
+    });
+    const unmodelled =
+      owner && owner.kind !== "Node" && !(controllerFor(owner.kind) && cluster.objects.withId(ownerId!));
+    const comesBack =
+      unmodelled && reason !== "deleted" && isActive(pod) && (!pod.pinnedTo || cluster.node(pod.pinnedTo));
+    if (!comesBack) for (const change of releaseClaims(cluster, pod)) this.apply(change);
+    this.apply({ type: "delete-pod", id: pod.id });
+    if (comesBack) this.apply({ type: "put-pod", pod: { ...unplaced(pod), simulated: true, status: undefined } });
+  }
+
+  /** Runs until nothing moves. With `skipTime`, also until every `tolerationSeconds` has run out. */
+  settle({ skipTime = true } = {}): void {
+    for (let before = -1; before !== this.changes;) {
+      before = this.changes;
+      for (const { pod, taint } of this.timers.takeDue(false)) this.removePod(pod, "taint", taint);
+      this.runControllers();
+      this.schedule();
+      if (before !== this.changes || !skipTime) continue;
+      for (const { pod, taint } of this.timers.takeDue(true)) this.removePod(pod, "taint", taint);
+    }
+  }
+
+  private wake(id: string): void {
+    this.dirty.add(id);
+    const object = this.cluster.objects.withId(id);
+    const parent = object && ownerIdOf(object);
+    if (parent) this.dirty.add(parent);
+  }
+
+  private nodeChanged(name: string): void {
+    const node = this.cluster.node(name);
+    for (const set of this.cluster.objects.list("DaemonSet")) this.dirty.add(idOf(set));
+    if (node) this.timers.review(node);
+    else for (const pod of [...this.cluster.pods.boundTo(name)]) this.removePod(pod, "node-gone", name);
+  }
+
+  private runControllers(): void {
+    while (this.dirty.size > 0) {
+      // ReplicaSets first: a Deployment must see the pods of its last step before it takes the next.
+      const stage = (id: string): number => (id.startsWith("ReplicaSet/") ? 0 : 1);
+      const ids = [...this.dirty].sort((a, b) => stage(a) - stage(b) || compareText(a, b));
+      this.dirty.clear();
+      for (const id of ids) {
+        const object = this.cluster.objects.withId(id);
+        const controller = object && !object.metadata.deletionTimestamp && controllerFor(object.kind);
+        if (!controller) continue;
+        if (Number((object as { spec?: { replicas?: number } }).spec?.replicas) > MAX_REPLICAS) {
+          throw new UsageError(`${id} asks for more than ${MAX_REPLICAS} replicas, the most that berth simulates`);
+        }
+        this.refusals.delete(id);
+        this.perform(controller.sync(this.cluster, object));
+      }
+    }
+  }
+
+  private perform(actions: readonly Action[]): void {
+    let refused = false;
+    for (const action of actions) {
+      if (action.type === "remove-pod") this.removePod(action.pod, action.reason);
+      else if (action.type !== "create-pod") this.apply(action);
+      else refused ||= !this.create(action.order);
+    }
+  }
+
+  private create(order: PodOrder): boolean {
+    const { namespace, owner } = order.request;
+    const generated = order.name.endsWith("-");
+    let creation = createPod(this.cluster, order, ++this.serial);
+    // An earlier simulation on the same cluster may have used the name.
+    while (generated && creation.pod && this.cluster.pods.get(creation.pod.id)) {
+      creation = createPod(this.cluster, order, (this.serial += this.cluster.pods.size));
+    }
+    const { pod, problems, changes } = creation;
+    if (!pod) this.refusals.set(objectId(owner?.kind ?? "Pod", namespace, owner?.name ?? order.name), problems);
+    else for (const change of [...changes, { type: "put-pod", pod } as const]) this.apply(change);
+    return pod !== undefined;
+  }
+
+  private schedule(): void {
+    const queue = [...this.cluster.pods.waiting].sort(
+      (a, b) =>
+        // The kubelet gets a pod with nodeName at once; it waits in no queue.
+        Number(!a.shape.spec.nodeName) - Number(!b.shape.spec.nodeName) ||
+        b.shape.priority - a.shape.priority ||
+        a.createdAt - b.createdAt ||
+        compareText(a.id, b.id),
+    );
+    const failedAt = new Map<PodShape, number>();
+    for (const pod of queue) {
+      if (failedAt.get(pod.shape) === this.changes) continue;
+      const placement = this.placer.place(pod);
+      if (!placement) {
+        if (!pod.pinnedTo && !pod.nominatedNode && sharesPlan(pod.shape)) failedAt.set(pod.shape, this.changes);
+        continue;
+      }
+      for (const victim of placement.victims) this.removePod(victim, "preempted", pod.id);
+      for (const change of placement.reserve()) this.apply(change);
+      this.bind(pod, placement.node, placement.ties, placement.doubt);
+    }
+  }
+
+  private bind(waiting: Pod, node: NodeState, ties: number, doubt: string | undefined): void {
+    const { ready } = node;
+    const pod: Pod = {
+      ...waiting,
+      nodeName: node.name,
+      nominatedNode: undefined,
+      phase: ready ? "Running" : "Pending",
+      ready,
+      doubt,
+    };
+    this.apply({ type: "put-pod", pod });
+    this.events.push({ type: "placed", pod, workloadId: workloadIdOf(this.cluster, pod), time: this.timers.now, ties });
+    this.timers.watch(pod, node);
+  }
+}
+
+/** Bound, and with no sign of trouble yet. A pod that crashes or fails its probe stays unready. */
+function isStarting({ phase, status }: Pod): boolean {
+  const waits = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].map(
+    (it) => it.state?.waiting?.reason,
+  );
+  const judged = status?.conditions?.some(({ type }) => type === "Ready");
+  return phase === "Pending"
+    ? waits.every((reason) => !reason || /^(ContainerCreating|PodInitializing)$/.test(reason))
+    : !judged;
+}

@@ -1,0 +1,86 @@
+import type { Problem } from "../admission/problem.js";
+import { validateObject, validateUpdate } from "../admission/validate-object.js";
+import type { Change, Cluster } from "../cluster/cluster.js";
+import { LAST_APPLIED_ANNOTATION, mergeApplied } from "../kube/apply-merge.js";
+import { compareText, idOf, valueAt, type KubeObject, type Path } from "../kube/meta.js";
+import type { PodObject } from "../kube/pod-spec.js";
+import { templatePathOf, type CronJob } from "../kube/workloads.js";
+import { admitClaim } from "./claims.js";
+import type { Action } from "./controller.js";
+import { currentRuns, nextRunOf } from "./job.js";
+import { adoption, revised } from "./revisions.js";
+import { bareOrder } from "./workload.js";
+
+/** A manifest's object, with its namespace filled in. */
+export interface Submission {
+  object: KubeObject;
+  /** The fields that it sets to null. */
+  nulls?: readonly Path[];
+}
+
+export interface Applied {
+  id: string;
+  /** As the cluster would hold it; as submitted if it is refused. */
+  object: KubeObject;
+  /** The object that it updates. */
+  live: KubeObject | undefined;
+  /** Why the API server refuses the object. Paths start at its root. */
+  problems: Problem[];
+  actions: Action[];
+}
+
+/** Manifests apply as a set: what others refer to comes first, and file order never matters. */
+export function inApplyOrder<T extends Submission>(submissions: readonly T[]): T[] {
+  const stage = ({ object: { kind } }: T): number =>
+    templatePathOf(kind) ? 2 : kind === "PersistentVolumeClaim" ? 1 : 0;
+  return submissions.toSorted((a, b) => stage(a) - stage(b) || compareText(idOf(a.object), idOf(b.object)));
+}
+
+/** Deployment tools delete a hook before they run it again. */
+function isRecreated({ metadata: { annotations } }: KubeObject): boolean {
+  return Boolean(annotations?.["helm.sh/hook"] ?? annotations?.["argocd.argoproj.io/hook"]);
+}
+
+/** What `kubectl apply` of one object would do. */
+export function planApply(cluster: Cluster, { object: manifest, nulls }: Submission): Applied {
+  const id = idOf(manifest);
+  const existing = cluster.objects.withId(id) ?? cluster.pods.get(id)?.object;
+  const live = isRecreated(manifest) && ["Job", "Pod"].includes(manifest.kind) ? undefined : existing;
+  const merged = live ? mergeApplied(live, manifest, nulls) : created(manifest);
+  const invalid = validateObject(merged, cluster.behaviour);
+  const problems = invalid.length === 0 && live ? validateUpdate(live, merged) : invalid;
+  if (problems.length > 0) return { id, object: manifest, live, problems, actions: [] };
+  const object = live ? revised(live, merged) : merged;
+  const actions =
+    object.kind === "Pod" ? podActions(cluster, object as PodObject, live) : objectChanges(cluster, object, live);
+  return { id, object, live, problems, actions };
+}
+
+/** The server ignores the status of a new object, except a node's. */
+function created(manifest: KubeObject): KubeObject {
+  const annotations = { ...manifest.metadata.annotations, [LAST_APPLIED_ANNOTATION]: JSON.stringify(manifest) };
+  const status = manifest.kind === "Node" ? valueAt(manifest, ["status"]) : undefined;
+  return { ...manifest, metadata: { ...manifest.metadata, annotations }, status } as KubeObject;
+}
+
+function podActions(cluster: Cluster, object: PodObject, live: KubeObject | undefined): Action[] {
+  const pod = cluster.pods.get(idOf(object));
+  if (pod && live) {
+    const spec = { ...pod.shape.spec, schedulingGates: object.spec.schedulingGates };
+    return [
+      { type: "put-pod", pod: { ...pod, object, shape: { ...pod.shape, spec, labels: object.metadata.labels ?? {} } } },
+    ];
+  }
+  const create: Action = { type: "create-pod", order: bareOrder(object) };
+  return pod ? [{ type: "remove-pod", pod, reason: "rolled-out" }, create] : [create];
+}
+
+function objectChanges(cluster: Cluster, object: KubeObject, live: KubeObject | undefined): Change[] {
+  if (object.kind === "PersistentVolumeClaim" && !live) return admitClaim(cluster, object);
+  const changes: Change[] = [{ type: "put", object }, ...(live ? [] : adoption(cluster, object, "manifest"))];
+  const cronJob = object as CronJob;
+  if (object.kind === "CronJob" && !cronJob.spec.suspend && currentRuns(cluster, cronJob).length === 0) {
+    changes.push({ type: "put", object: nextRunOf(cronJob) });
+  }
+  return changes;
+}

@@ -1,0 +1,71 @@
+import type { PodRequest } from "../admission/admit.js";
+import type { Change, Cluster } from "../cluster/cluster.js";
+import { isActive, type Pod } from "../cluster/pod.js";
+import { idOf, type KubeObject, type Labels } from "../kube/meta.js";
+import type { PodObject, PodTemplate } from "../kube/pod-spec.js";
+import type { Selector } from "../kube/selector.js";
+import type { StatefulSet } from "../kube/workloads.js";
+
+/** A pod that a controller asks for. Admission may still refuse it. */
+export interface PodOrder {
+  request: PodRequest;
+  /** The whole name, or with a trailing "-" the start of a generated one. */
+  name: string;
+  pinnedTo?: string;
+  /** For a pod without a controller, the object that the user wrote. */
+  object?: PodObject;
+  claimTemplates?: StatefulSet["spec"]["volumeClaimTemplates"];
+}
+
+export type RemovalReason = "scaled-down" | "rolled-out" | "out-of-scope" | "failed";
+
+export type Action =
+  Change | { type: "create-pod"; order: PodOrder } | { type: "remove-pod"; pod: Pod; reason: RemovalReason };
+
+/** A controller reads the cluster and says what it would do next. It changes nothing itself. */
+export interface Controller<T extends KubeObject = KubeObject> {
+  sync(cluster: Cluster, object: T): Action[];
+  desired(cluster: Cluster, object: T): number;
+  /** The active pods of the current template. */
+  currentPods(cluster: Cluster, object: T): Pod[];
+  /** The pod that it would create next. */
+  nextOrder(cluster: Cluster, object: T): PodOrder;
+}
+
+export function activePodsOf(cluster: Cluster, owner: KubeObject): Pod[] {
+  return [...cluster.pods.ownedBy(idOf(owner))].filter(isActive);
+}
+
+export function requestFrom(
+  owner: KubeObject,
+  template: PodTemplate,
+  more: Labels = {},
+  selector?: Selector,
+): PodRequest {
+  const { kind, apiVersion, metadata } = owner;
+  return {
+    namespace: metadata.namespace!,
+    labels: { ...template.metadata?.labels, ...more },
+    annotations: template.metadata?.annotations,
+    owner: { kind, apiVersion, name: metadata.name, selector },
+    spec: template.spec,
+  };
+}
+
+const requests = new WeakMap<PodTemplate, Map<string, PodRequest>>();
+
+/** The same request for the same template and `variant`, so that admission runs once and replicas share a shape. */
+export function sharedRequest(template: PodTemplate, variant: string, make: () => PodRequest): PodRequest {
+  if (!requests.has(template)) requests.set(template, new Map());
+  const known = requests.get(template)!;
+  if (!known.has(variant)) known.set(variant, make());
+  return known.get(variant)!;
+}
+
+export function creations(order: PodOrder, count: number): Action[] {
+  return new Array<Action>(Math.max(0, count)).fill({ type: "create-pod", order });
+}
+
+export function removals(pods: readonly Pod[], reason: RemovalReason): Action[] {
+  return pods.map((pod) => ({ type: "remove-pod", pod, reason }));
+}

@@ -1,0 +1,65 @@
+import { admit } from "../admission/admit.js";
+import type { Defaulted, Problem } from "../admission/problem.js";
+import { checkQuotas } from "../admission/quota.js";
+import type { Change, Cluster } from "../cluster/cluster.js";
+import { podsOfWorkload } from "../cluster/ownership.js";
+import { isActive, SIMULATED_EPOCH, type Pod } from "../cluster/pod.js";
+import { objectId } from "../kube/meta.js";
+import type { PodObject } from "../kube/pod-spec.js";
+import { prepareClaims } from "./claims.js";
+import type { PodOrder } from "./controller.js";
+import { bareOrder, controllerFor, type Workload } from "./workload.js";
+
+export interface Creation {
+  /** Undefined if admission refuses it. It is not in the cluster yet. */
+  pod: Pod | undefined;
+  problems: Problem[];
+  defaulted: readonly Defaulted[];
+  /** The claims that come with the pod. */
+  changes: Change[];
+}
+
+/** `serial` makes a generated name unique and orders the pod among other simulated ones. */
+export function createPod(cluster: Cluster, order: PodOrder, serial: number, { quotas = true } = {}): Creation {
+  const { shape, defaulted, problems: refused } = admit(cluster, order.request);
+  const problems = shape && quotas ? checkQuotas(cluster, shape) : refused;
+  if (!shape || problems.length > 0) return { pod: undefined, problems, defaulted, changes: [] };
+  const name = order.name.endsWith("-") ? `${order.name}new${serial}` : order.name;
+  const pod: Pod = {
+    id: objectId("Pod", shape.namespace, name),
+    name,
+    shape,
+    pinnedTo: order.pinnedTo,
+    phase: "Pending",
+    ready: false,
+    createdAt: SIMULATED_EPOCH + serial,
+    simulated: true,
+    object: order.object,
+  };
+  return { pod, problems, defaulted, changes: prepareClaims(cluster, pod, order.claimTemplates) };
+}
+
+/** The same pod, as it was before it had a node. */
+export function unplaced(pod: Pod): Pod {
+  return {
+    ...pod,
+    nodeName: undefined,
+    phase: "Pending",
+    ready: false,
+    terminating: false,
+    startedAt: undefined,
+    ips: undefined,
+  };
+}
+
+/** The pod that a workload would create next; for a pod that exists, that pod. A DaemonSet's is not pinned yet. */
+export function nextPod(cluster: Cluster, workload: Workload, options?: { quotas?: boolean }): Creation {
+  const { object, id, kind } = workload;
+  const controller = controllerFor(kind);
+  if (object && controller) return createPod(cluster, controller.nextOrder(cluster, object), 0, options);
+  const pods = podsOfWorkload(cluster, id);
+  const existing = pods.find((pod) => isActive(pod) && !pod.nodeName) ?? pods.find(isActive) ?? pods[0];
+  if (!existing || (existing.simulated && object))
+    return createPod(cluster, bareOrder(object as PodObject), 0, options);
+  return { pod: unplaced(existing), problems: [], defaulted: [], changes: [] };
+}

@@ -1,0 +1,82 @@
+import { Cluster } from "../cluster/cluster.js";
+import { PodReader, type UnshapedPod } from "../cluster/pod-reader.js";
+import { behaviourOf, type Behaviour } from "../kube/behaviour.js";
+import { isModelled, kindInfo } from "../kube/kinds.js";
+import { controllerOf, groupOf, idOf, valueAt, type KubeObject } from "../kube/meta.js";
+import type { NodeObject } from "../kube/objects.js";
+import type { PodObject } from "../kube/pod-spec.js";
+import { newestVersion } from "../kube/release.js";
+import { templatePathOf, type ReplicaSet } from "../kube/workloads.js";
+import { adoption } from "./revisions.js";
+
+/** Bulky or secret, and of no use for placement. */
+const DROPPED_KINDS = new Set([
+  "Secret",
+  "ConfigMap",
+  "CustomResourceDefinition",
+  "ControllerRevision",
+  "Lease",
+  "Endpoints",
+]);
+
+/** A custom resource is filed as `Kind.group` if it shares a built-in kind's name, so that nothing mistakes it. */
+export function withStoredKind<T extends KubeObject>(object: T): T {
+  return kindInfo(object.kind) && !isModelled(object)
+    ? { ...object, kind: `${object.kind}.${groupOf(object.apiVersion)}` }
+    : object;
+}
+
+/** Takes a dump one object at a time, keeping little of each pod, and then builds the cluster. */
+export class ClusterLoader {
+  private readonly reader = new PodReader();
+  private readonly pods: UnshapedPod[] = [];
+  private readonly objects = new Map<string, KubeObject>();
+  private readonly kinds = new Set<string>();
+
+  add(given: KubeObject): void {
+    const object = withStoredKind(given);
+    const { kind, metadata } = object;
+    this.kinds.add(kind);
+    if (kind === "Pod") this.pods.push(this.reader.read(object as PodObject));
+    if (kind === "Pod" || DROPPED_KINDS.has(kind) || isUnusable(object)) return;
+    const scoped = kindInfo(kind)?.namespaced;
+    const namespace =
+      scoped === undefined ? metadata.namespace : scoped ? (metadata.namespace ?? "default") : undefined;
+    // Only a node's field managers are read: they show what was set by hand.
+    const managedFields = kind === "Node" ? metadata.managedFields : undefined;
+    const kept = { ...object, metadata: { ...metadata, namespace, managedFields } };
+    this.objects.set(idOf(kept), kept);
+  }
+
+  get newestKubelet(): string | undefined {
+    const nodes = [...this.objects.values()].filter(({ kind }) => kind === "Node") as NodeObject[];
+    return newestVersion(nodes.flatMap((node) => node.status?.nodeInfo?.kubeletVersion ?? []));
+  }
+
+  /** @param readKinds Kinds that the source is known to cover even if it holds none of them. */
+  build(behaviour: Behaviour = behaviourOf(), readKinds: readonly string[] = []): Cluster {
+    const cluster = new Cluster(behaviour, new Set([...this.kinds, ...readKinds]));
+    for (const object of this.objects.values()) cluster.apply({ type: "put", object });
+    for (const pod of this.pods) cluster.apply({ type: "put-pod", pod: this.reader.shape(pod, behaviour) });
+    for (const object of this.objects.values())
+      for (const change of adoption(cluster, object, "snapshot")) cluster.apply(change);
+    return cluster;
+  }
+}
+
+/** A workload without a template, or a revision that has been scaled to nothing. */
+function isUnusable(object: KubeObject): boolean {
+  const path = templatePathOf(object.kind);
+  if (path && !valueAt(object, [...path, "spec", "containers"])) return true;
+  return (
+    object.kind === "ReplicaSet" &&
+    (object as ReplicaSet).spec.replicas === 0 &&
+    controllerOf(object.metadata) !== undefined
+  );
+}
+
+export function loadCluster(objects: Iterable<KubeObject>, behaviour?: Behaviour): Cluster {
+  const loader = new ClusterLoader();
+  for (const object of objects) loader.add(object);
+  return loader.build(behaviour);
+}

@@ -1,0 +1,69 @@
+import type { Cluster } from "../cluster/cluster.js";
+import { ownerIdOf } from "../cluster/object-store.js";
+import { podsOfWorkload } from "../cluster/ownership.js";
+import { DELETION_COST_ANNOTATION } from "../cluster/pod-reader.js";
+import { isActive, type Pod } from "../cluster/pod.js";
+import { compareText, idOf } from "../kube/meta.js";
+import { requirementsOfLabels, toSelector, type Selector } from "../kube/selector.js";
+import type { ReplicaSet, ReplicationController } from "../kube/workloads.js";
+import { activePodsOf, creations, removals, requestFrom, sharedRequest, type Controller } from "./controller.js";
+
+type Replicated = ReplicaSet | ReplicationController;
+
+export function replicasOf(object: { spec: { replicas?: number } }): number {
+  return object.spec.replicas ?? 1;
+}
+
+function selectorOf(set: Replicated): Selector {
+  if (set.kind === "ReplicaSet") return toSelector(set.spec.selector);
+  return requirementsOfLabels((set as ReplicationController).spec.selector ?? set.spec.template.metadata?.labels);
+}
+
+/** Its own pods, and those without a controller that it would adopt. */
+function podsOf(cluster: Cluster, set: Replicated): Pod[] {
+  const own = activePodsOf(cluster, set);
+  if (ownerIdOf(set)) return own;
+  const orphans = cluster.pods.matching(set.metadata.namespace!, selectorOf(set)).filter((pod) => !pod.shape.owner);
+  return [...own, ...orphans.filter(isActive)];
+}
+
+/** Most dispensable first: unplaced, not running, not ready, cheap, doubled up on a node, newest. */
+export function deletionOrder(pods: readonly Pod[], related: readonly Pod[]): Pod[] {
+  const perNode = new Map<string | undefined, number>();
+  for (const { nodeName } of related.filter(isActive)) perNode.set(nodeName, (perNode.get(nodeName) ?? 0) + 1);
+  const cost = (pod: Pod): number => Number(pod.annotations?.[DELETION_COST_ANNOTATION]) || 0;
+  const progress = (pod: Pod): number =>
+    (pod.nodeName ? 1 : 0) + (pod.phase === "Running" ? 1 : 0) + (pod.ready ? 1 : 0);
+  return pods.toSorted(
+    (a, b) =>
+      progress(a) - progress(b) ||
+      cost(a) - cost(b) ||
+      (perNode.get(b.nodeName) ?? 0) - (perNode.get(a.nodeName) ?? 0) ||
+      b.createdAt - a.createdAt ||
+      compareText(a.name, b.name),
+  );
+}
+
+export const replicaSetController: Controller<Replicated> = {
+  desired: (_, set) => replicasOf(set),
+  currentPods: podsOf,
+  nextOrder: (_, set) => ({
+    request: sharedRequest(set.spec.template, idOf(set), () =>
+      requestFrom(set, set.spec.template, {}, selectorOf(set)),
+    ),
+    name: `${set.metadata.name}-`,
+  }),
+  sync(cluster, set) {
+    const pods = podsOf(cluster, set);
+    const surplus = pods.length - replicasOf(set);
+    if (surplus === 0) return [];
+    if (surplus < 0) return creations(this.nextOrder(cluster, set), -surplus);
+    const parent = ownerIdOf(set);
+    const related = parent ? podsOfWorkload(cluster, parent) : [];
+    const superseded = related.some((pod) => pod.shape.ownerId !== idOf(set)) || replicasOf(set) === 0;
+    return removals(
+      deletionOrder(pods, related).slice(0, surplus),
+      superseded && parent ? "rolled-out" : "scaled-down",
+    );
+  },
+};

@@ -1,0 +1,104 @@
+import type { Change, Cluster } from "../cluster/cluster.js";
+import { isActive, type Pod } from "../cluster/pod.js";
+import { hashText } from "../kube/hash.js";
+import { idOf, labelOf, type KubeObject } from "../kube/meta.js";
+import { containersOf, type PodTemplate } from "../kube/pod-spec.js";
+import { milliOf } from "../kube/quantity.js";
+import { toSelector } from "../kube/selector.js";
+import { sameTemplate, sameValue, templateIdentity } from "../kube/template-identity.js";
+import { REVISION_HASH_LABEL, TEMPLATE_HASH_LABEL, type Deployment, type StatefulSet } from "../kube/workloads.js";
+import { activePodsOf } from "./controller.js";
+import { GENERATION_ANNOTATION, GENERATION_LABEL } from "./daemon-set.js";
+import { replicaSetFor } from "./deployment.js";
+
+/** The pod label that tells a kind's revisions apart, where the object itself records the current one. */
+const REVISION_LABELS: Record<string, string> = { StatefulSet: REVISION_HASH_LABEL, DaemonSet: GENERATION_LABEL };
+
+function revisionOf(object: StatefulSet): string | undefined {
+  return object.kind === "StatefulSet"
+    ? object.status?.updateRevision
+    : object.metadata.annotations?.[GENERATION_ANNOTATION];
+}
+
+function withRevision(object: StatefulSet, revision: string | undefined): StatefulSet {
+  if (object.kind === "StatefulSet") return { ...object, status: { ...object.status, updateRevision: revision } };
+  const { [GENERATION_ANNOTATION]: _old, ...annotations } = object.metadata.annotations ?? {};
+  if (revision !== undefined) annotations[GENERATION_ANNOTATION] = revision;
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+function newRevision({ kind, metadata, spec }: StatefulSet): string {
+  const hash = hashText(templateIdentity(spec.template));
+  return kind === "StatefulSet" ? `${metadata.name.slice(0, 50)}-${hash.toString(36)}` : String(hash);
+}
+
+/** The updated object as the control plane would hold it: a changed template is a new revision. */
+export function revised<T extends KubeObject>(live: T, next: T): KubeObject {
+  if (!REVISION_LABELS[next.kind]) return next;
+  const [before, after] = [live, next] as unknown as [StatefulSet, StatefulSet];
+  return withRevision(
+    after,
+    sameTemplate(before.spec.template, after.spec.template) ? revisionOf(before) : newRevision(after),
+  );
+}
+
+/** For want of the live template: whether a running pod shows no sign of coming from another. */
+function couldComeFrom({ shape: { spec } }: Pod, template: PodTemplate): boolean {
+  const running = new Map(containersOf(spec).map(({ container }) => [container.name, container]));
+  const sameContainers = containersOf(template.spec).every(({ container: { name, image, resources } }) => {
+    const twin = running.get(name);
+    const requests = Object.entries(resources?.requests ?? {});
+    return (
+      twin?.image === image &&
+      requests.every(([key, value]) => milliOf(twin?.resources?.requests?.[key]) === milliOf(value))
+    );
+  });
+  return sameContainers && sameValue(spec.nodeSelector, template.spec.nodeSelector, "nodeSelector");
+}
+
+function newest(pods: Pod[]): Pod | undefined {
+  return pods.reduce<Pod | undefined>((best, pod) => (!best || pod.createdAt > best.createdAt ? pod : best), undefined);
+}
+
+/**
+ * Ties a workload to its running pods where the snapshot lacks what links them: its ReplicaSets, its status, or, for
+ * a manifest, the live object itself. Without this the pods would be counted beside their own replacements.
+ */
+export function adoption(cluster: Cluster, object: KubeObject, origin: "snapshot" | "manifest"): Change[] {
+  const workload = object as StatefulSet;
+  const isCurrent = (pod: Pod): boolean => origin === "snapshot" || couldComeFrom(pod, workload.spec.template);
+  if (object.kind === "Deployment") return missingReplicaSets(cluster, object as Deployment, isCurrent);
+  const label = REVISION_LABELS[object.kind];
+  if (!label) return [];
+  const pod = newest(activePodsOf(cluster, object));
+  const ofPod = labelOf(pod?.shape.labels, label);
+  const recorded = origin === "snapshot" && revisionOf(workload) !== undefined;
+  if (recorded && (!pod || ofPod !== undefined)) return [];
+  return [{ type: "put", object: withRevision(workload, pod && isCurrent(pod) ? ofPod : newRevision(workload)) }];
+}
+
+function missingReplicaSets(cluster: Cluster, deployment: Deployment, isCurrent: (pod: Pod) => boolean): Change[] {
+  const { name, namespace } = deployment.metadata;
+  if (cluster.objects.ownedBy(idOf(deployment), "ReplicaSet").length > 0) return [];
+  const pods = cluster.pods.matching(namespace!, toSelector(deployment.spec.selector)).filter((pod) => {
+    const { owner, ownerId } = pod.shape;
+    return (
+      isActive(pod) &&
+      owner?.kind === "ReplicaSet" &&
+      owner.name.startsWith(`${name}-`) &&
+      !cluster.objects.withId(ownerId!)
+    );
+  });
+  const latest = newest(pods);
+  return [...new Set(pods.map((pod) => pod.shape.owner!.name))].flatMap((setName): Change[] => {
+    const own = pods.filter((pod) => pod.shape.owner!.name === setName);
+    const hash = setName.slice(name.length + 1);
+    if (hash !== (labelOf(own[0]!.shape.labels, TEMPLATE_HASH_LABEL) ?? hash)) return [];
+    const set = replicaSetFor(deployment, hash, own.length);
+    if (!own.includes(latest!) || !isCurrent(latest!)) {
+      // The old template is lost. The mark only has to make it differ from the current one.
+      set.spec.template.metadata = { ...set.spec.template.metadata, annotations: { "berth/inferred-revision": hash } };
+    }
+    return [{ type: "put", object: set }];
+  });
+}

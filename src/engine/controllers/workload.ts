@@ -1,0 +1,114 @@
+import type { Cluster } from "../cluster/cluster.js";
+import { ownerIdOf } from "../cluster/object-store.js";
+import { podsOfWorkload, workloadIdOf } from "../cluster/ownership.js";
+import { isActive, isFinished, type Pod } from "../cluster/pod.js";
+import { compareText, idOf, parseId, valueAt, type KubeObject, type Path } from "../kube/meta.js";
+import type { PodObject, PodTemplate } from "../kube/pod-spec.js";
+import { templatePathOf } from "../kube/workloads.js";
+import type { Controller, PodOrder } from "./controller.js";
+import { daemonSetController } from "./daemon-set.js";
+import { deploymentController } from "./deployment.js";
+import { cronJobController, jobController } from "./job.js";
+import { replicaSetController } from "./replica-set.js";
+import { statefulSetController } from "./stateful-set.js";
+
+const CONTROLLERS = new Map<string, Controller<never>>(
+  Object.entries({
+    Deployment: deploymentController,
+    ReplicaSet: replicaSetController,
+    ReplicationController: replicaSetController,
+    StatefulSet: statefulSetController,
+    DaemonSet: daemonSetController,
+    Job: jobController,
+    CronJob: cronJobController,
+  }),
+);
+
+export function controllerFor(kind: string): Controller | undefined {
+  return CONTROLLERS.get(kind) as Controller | undefined;
+}
+
+/** Something that a user edits to change pods. */
+export interface Workload {
+  id: string;
+  kind: string;
+  namespace: string;
+  name: string;
+  /** Undefined when only the pods are known: their owner is an operator's object, or is not in the snapshot. */
+  object: KubeObject | undefined;
+  template: PodTemplate | undefined;
+  /** From the object's root to `template`. Put it before a constraint's path to get the field. */
+  templatePath: Path;
+}
+
+export function workloadOf(object: KubeObject): Workload {
+  const { kind, metadata } = object;
+  const templatePath = templatePathOf(kind) ?? [];
+  const template = valueAt(object, templatePath) as PodTemplate;
+  return {
+    id: idOf(object),
+    kind,
+    namespace: metadata.namespace!,
+    name: metadata.name,
+    object,
+    template,
+    templatePath,
+  };
+}
+
+export function findWorkload(cluster: Cluster, id: string): Workload | undefined {
+  const object = cluster.objects.withId(id) ?? cluster.pods.get(id)?.object;
+  if (object) return templatePathOf(object.kind) ? workloadOf(object) : undefined;
+  if (podsOfWorkload(cluster, id).length === 0) return undefined;
+  const { kind, namespace = "", name } = parseId(id);
+  return { id, kind, namespace, name, object: undefined, template: undefined, templatePath: [] };
+}
+
+/** By id. A Deployment's ReplicaSets and a CronJob's Jobs are part of it, and finished pods are nobody's. */
+export function listWorkloads(cluster: Cluster): Workload[] {
+  const ids = new Set<string>();
+  for (const kind of CONTROLLERS.keys()) {
+    for (const object of cluster.objects.list(kind)) {
+      const parent = cluster.objects.withId(ownerIdOf(object) ?? "");
+      if (!parent || !controllerFor(parent.kind)) ids.add(idOf(object));
+    }
+  }
+  for (const namespace of cluster.pods.namespaces()) {
+    for (const shape of cluster.pods.shapesMatching(namespace, [])) {
+      if (shape.ownerId && cluster.objects.withId(shape.ownerId)?.metadata.namespace) continue;
+      for (const pod of cluster.pods.ofShape(shape)) if (isActive(pod)) ids.add(workloadIdOf(cluster, pod));
+    }
+  }
+  return [...ids].sort(compareText).flatMap((id) => findWorkload(cluster, id) ?? []);
+}
+
+export interface Replicas {
+  desired: number;
+  /** Active pods of the current template, placed or not. */
+  current: Pod[];
+  /** Active pods of earlier templates. */
+  old: Pod[];
+}
+
+export function replicasOfWorkload(cluster: Cluster, { id, kind, object }: Workload): Replicas {
+  const all = podsOfWorkload(cluster, id);
+  const active = all.filter(isActive);
+  const controller = object && controllerFor(kind);
+  if (!controller)
+    return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : active.length, current: active, old: [] };
+  const current = new Set(controller.currentPods(cluster, object));
+  return {
+    desired: controller.desired(cluster, object),
+    current: [...current],
+    old: active.filter((pod) => !current.has(pod)),
+  };
+}
+
+const bareOrders = new WeakMap<PodObject, PodOrder>();
+
+export function bareOrder(pod: PodObject): PodOrder {
+  const { name, namespace, labels = {}, annotations } = pod.metadata;
+  if (!bareOrders.has(pod))
+    bareOrders.set(pod, { name, object: pod, request: { namespace: namespace!, labels, annotations, spec: pod.spec } });
+  return bareOrders.get(pod)!;
+}
