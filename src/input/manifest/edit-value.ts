@@ -26,7 +26,8 @@ function apply(root: unknown, edit: Edit): boolean {
     case "remove":
       return current === undefined || take(root, path);
     case "rename":
-      return typeof path.at(-1) === "string" && apply(root, { op: "move", path, to: path.with(-1, edit.key) });
+      if (typeof path.at(-1) !== "string" || valueAt(root, path.with(-1, edit.key)) !== undefined) return false;
+      return apply(root, { op: "move", path, to: path.with(-1, edit.key) });
     case "move":
       if (current === undefined || valueAt(root, edit.to) != null || startsWith(edit.to, path)) return false;
       return put(root, edit.to, current) && take(root, path);

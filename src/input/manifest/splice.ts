@@ -68,14 +68,15 @@ export function replaceValue(page: Page, parent: Collection, entry: Entry | Pair
 /** Adds a last entry to a collection that has entries, or is in flow style. A list's entry has no key. */
 export function addEntry(page: Page, parent: Collection, key: string | undefined, value: unknown): string {
   const { text, style } = page;
-  const last: Entry | Pair | undefined = parent.entries.at(-1);
+  const last = parent.entries.at(-1);
   if (last && !parent.flow) {
     const lines = blockLines(key === undefined ? [value] : { [key]: value }, style);
     return insertLines(page, parent.end, last.start, lines);
   }
 
   const indent = last && indentBefore(text, last.start);
-  const tight = style.json && last !== undefined && "keyEnd" in last && last.value.start === Number(last.keyEnd) + 1;
+  // Minified JSON has no space after its colons.
+  const tight = style.json && !/^\{\s*"[^"]*"\s*:\s/.test(text);
   const head = key === undefined ? "" : keyText(key, style) + (tight ? ":" : ": ");
   const added = head + flowText(value, style, last && quoteAt(text, last.value.start), indent);
   if (!last) return splice(text, parent.start + 1, parent.start + 1, added);

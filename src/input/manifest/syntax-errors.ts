@@ -2,6 +2,7 @@ import { InputError } from "../input-error.js";
 import { locationAt } from "./lines.js";
 import type { DocumentRange, SourceFile } from "./manifest.js";
 import type { SyntaxFault } from "./tree.js";
+import { TAB_INDENT } from "./yaml-quirks.js";
 
 const HELM_ACTION =
   /(?<!\$)\{\{-?[^\n{}]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|template) ")/;
@@ -39,10 +40,11 @@ export function syntaxError(file: SourceFile, document: DocumentRange, fault: Sy
 }
 
 function yamlCause(message: string, line: string): string {
-  if (/^ *\t/.test(line)) return "this line is indented with a tab, and YAML allows only spaces";
+  if (/^ *\t/.test(line)) return TAB_INDENT;
   if (/^ *\u00a0/.test(line)) return "this line is indented with no-break spaces (U+00A0): use ordinary spaces";
   if (line.startsWith("```")) return "this is a Markdown code fence: remove it";
   if (message.startsWith("directives end mark")) return "kubectl does not accept %YAML or %TAG directives: remove them";
+  if (message.includes("kubectl")) return message;
   if (message.startsWith("unidentified alias")) return `${message}: its anchor must come earlier in the same document`;
   if (message.startsWith("unexpected end of the stream")) {
     return `invalid YAML: ${message}. A quote or a bracket is left open, or the file is truncated`;

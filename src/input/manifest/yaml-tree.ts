@@ -1,7 +1,8 @@
 import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException, type LoadOptions, type State } from "js-yaml";
 import { MAX_DEPTH, TOO_DEEP } from "./limits.js";
 import { resolvePlain, type Scalar } from "./scalars.js";
-import { resolveAlias, skipBlank, SyntaxFault, type Entry, type Pair, type TreeNode } from "./tree.js";
+import { resolveAlias, skipBlank, SyntaxFault, type Collection, type Entry, type Pair, type TreeNode } from "./tree.js";
+import { checkScalar, withQuirks } from "./yaml-quirks.js";
 
 // js-yaml does the syntax, and its events give the positions. The meaning of scalars, tags and merges is kubectl's,
 // so the schema only has to let every tag through.
@@ -67,13 +68,14 @@ function build(text: string, open: number, state: State, children: Closed[], anc
     let end = stop;
     while (end > start && " \t\r\n".includes(text[end - 1]!)) end--;
     const plain = !"\"'|>".includes(text[start]!);
+    if (!plain) checkScalar(text.slice(start, stop), start);
     return { type: "scalar", start, end, value: scalar(state.result as string, plain, tag, start) };
   }
   if (state.kind === "mapping" || state.kind === "sequence") {
     // js-yaml first tries a flow collection as the key of a block mapping, and keeps it when no colon follows.
     const tried = children.at(-1);
     if (tried && tried.result === state.result) return tried.node;
-    return collection(text, start, stop, state, children);
+    return withQuirks(text, collection(text, start, stop, state, children));
   }
   if (start < stop && text[start] === "*") {
     const alias = matchAt(ALIAS, text, start);
@@ -114,7 +116,7 @@ function fromBase64(text: string, at: number): string {
   }
 }
 
-function collection(text: string, start: number, stop: number, state: State, children: Closed[]): TreeNode {
+function collection(text: string, start: number, stop: number, state: State, children: Closed[]): Collection {
   const isMap = state.kind === "mapping";
   // A block mapping can begin with a brace too, when its first key is an unquoted "{{ template }}".
   const flow = text[start] === (isMap ? "{" : "[") && children[0]?.node.start !== start;
