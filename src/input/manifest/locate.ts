@@ -22,7 +22,11 @@ function treeOf({ file, document }: Located): TreeNode {
 export function locate(source: Located, path: Path, part: Part = "key"): Location {
   const original = source.origin?.(path, part);
   if (original) return original;
+  const location = locateInText(source, path, part);
+  return source.template === undefined ? location : { ...location, template: source.template };
+}
 
+function locateInText(source: Located, path: Path, part: Part): Location {
   const { file, document } = source;
   const at = (start: number, end: number): Location => locationAt(file, document.start + start, document.start + end);
   let node = treeOf(source);

@@ -41,6 +41,8 @@ export interface Located {
   document: DocumentRange;
   /** Where it is within the document: `["items", 3]` for an item of a List. */
   base: Path;
+  /** For Helm's output: the template that its `# Source:` comment names, even if that is not on disk. */
+  template?: string;
   /** For rendered output: the place in the template or base file, where that can be known. */
   origin?: (path: Path, part: Part) => Location | undefined;
 }
@@ -78,4 +80,6 @@ export interface Location {
   length: number;
   /** The whole line, which in minified JSON is the whole file. */
   lineText: string;
+  /** When the place is in Helm's output: the template that it came from. */
+  template?: string;
 }

@@ -5,11 +5,12 @@ import { childOf } from "../manifest/values.js";
 
 export const KUSTOMIZATION = /(^|[\\/])(kustomization\.ya?ml|Kustomization)$/;
 
+export const PATCH_FIELDS = ["patchesStrategicMerge", "patches", "patchesJson6902"];
+
 /** The absolute paths of the patches that a kustomization applies, in its order. */
 export function patchPaths(file: SourceFile): string[] {
   const [kustomization] = parseDocuments(file);
-  return ["patchesStrategicMerge", "patches", "patchesJson6902"]
-    .flatMap((field) => childOf(kustomization, field) ?? [])
+  return PATCH_FIELDS.flatMap((field) => childOf(kustomization, field) ?? [])
     .map((patch) => childOf(patch, "path") ?? patch)
     .filter((path): path is string => typeof path === "string" && !path.includes("\n"))
     .map((path) => resolve(dirname(file.name), path));

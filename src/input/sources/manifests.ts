@@ -1,9 +1,10 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { InputError } from "../input-error.js";
 import type { Manifest, SourceFile } from "../manifest/manifest.js";
 import { parseManifests } from "../manifest/parse.js";
 import { findFiles, someOf, STDIN, STDIN_NAME } from "./files.js";
 import { KUSTOMIZATION, patchPaths } from "./kustomization.js";
+import { traceToTemplates, withoutIdleHooks } from "./render/helm-output.js";
 import { readSourceFile } from "./text.js";
 
 export interface ManifestSet {
@@ -37,6 +38,8 @@ export async function readManifests(paths: readonly string[]): Promise<ManifestS
     }
     try {
       const { manifests, skipped } = parseManifests(file);
+      // A saved file is its own source. Piped output is not, and its chart is usually near.
+      await traceToTemplates(manifests, file.name === STDIN_NAME ? likelyChartFolders : () => [], undefined);
       for (const manifest of manifests) set.manifests.push(manifest);
       if (manifests.length > 0) set.files.push(file);
       set.skipped += skipped;
@@ -61,7 +64,12 @@ export async function readManifests(paths: readonly string[]): Promise<ManifestS
       sources.map(({ file }) => file.name),
       set.skipped,
     );
-  return set;
+  return { ...set, manifests: withoutIdleHooks(set.manifests, set.notes) };
+}
+
+function likelyChartFolders(chart: string): string[] {
+  const parents = [".", "charts", "chart", "helm", "deploy"];
+  return [...parents.map((parent) => join(parent, chart)), ...parents];
 }
 
 function nothingFound(paths: readonly string[], names: string[], skipped: number): InputError {

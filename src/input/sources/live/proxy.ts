@@ -1,0 +1,57 @@
+import { Agent as HttpAgent } from "node:http";
+import { Agent as HttpsAgent } from "node:https";
+import { BlockList, isIP } from "node:net";
+import { InputError } from "../../input-error.js";
+import type { Environment } from "./kubeconfig.js";
+
+/** The proxy that kubectl would take to a server: the cluster's `proxy-url`, else the environment's. */
+export function proxyFor(server: URL, proxyUrl: string | undefined, env: Environment): URL | undefined {
+  const variable = (name: string): string | undefined => env[name] || env[name.toLowerCase()];
+  const fromEnv = variable(server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY");
+  const text = proxyUrl ?? (isExempt(server, variable("NO_PROXY") ?? "") ? undefined : fromEnv);
+  if (!text) return undefined;
+  const address = text.includes("://") ? text : `http://${text}`;
+  // The address may hold a password, so the message leaves it out.
+  if (!URL.canParse(address) || !/^(https?|socks5h?):/i.test(address)) {
+    throw new InputError(`${proxyUrl ? "proxy-url" : "the proxy variable"} is no http, https or socks5 URL`);
+  }
+  return new URL(address);
+}
+
+export const bareHost = (url: URL): string => url.hostname.replace(/^\[|\]$/g, "");
+
+/** Go's reading of NO_PROXY: domains, addresses and ranges, each with a port or without. Loopback is always exempt. */
+function isExempt(server: URL, noProxy: string): boolean {
+  const host = bareHost(server);
+  const port = server.port || (server.protocol === "https:" ? "443" : "80");
+  if (host === "localhost") return true;
+  return `127.0.0.0/8,::1,${noProxy}`.split(",").some((spaced) => {
+    const entry = spaced.trim().toLowerCase();
+    const [, name = entry, entryPort = port] =
+      /^\[(.+)\](?::(\d+))?$/.exec(entry) ?? /^([^:]+):(\d+)$/.exec(entry) ?? [];
+    if (entry === "*") return true;
+    if (!name || entryPort !== port) return false;
+    if (isIP(host)) return inRange(host, name);
+    return /^\*?\./.test(name) ? host.endsWith(name.replace("*", "")) : host === name || host.endsWith(`.${name}`);
+  });
+}
+
+function inRange(address: string, range: string): boolean {
+  const [network = "", bits] = range.split("/");
+  const [family, most] = isIP(address) === 6 ? (["ipv6", 128] as const) : (["ipv4", 32] as const);
+  if (isIP(network) !== isIP(address) || (bits !== undefined && !(/^\d+$/.test(bits) && +bits <= most))) return false;
+  const list = new BlockList();
+  list.addSubnet(network, Number(bits ?? most), family);
+  return list.check(address, family);
+}
+
+export async function agentFor(server: URL, proxy: URL | undefined, signal: AbortSignal): Promise<HttpAgent> {
+  const options = { keepAlive: true };
+  if (!proxy) return server.protocol === "https:" ? new HttpsAgent(options) : new HttpAgent(options);
+  if (proxy.protocol.startsWith("http")) {
+    // The signal ends a tunnel that the proxy never opens, which would keep the process alive.
+    return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { ...options, signal } as typeof options);
+  }
+  // Go lets the proxy resolve names, which this library calls socks5h.
+  return new (await import("socks-proxy-agent")).SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
+}

@@ -1,0 +1,103 @@
+/** A kind that berth reads from a live cluster. */
+export interface Resource {
+  /** Unique: the kind, or `Kind.group` for a vendor's kind that is named like a built-in one. */
+  id: string;
+  kind: string;
+  group: string;
+  /** Those that berth understands, the best first. */
+  versions: readonly string[];
+  plural: string;
+  /** A custom resource, which most clusters rightly lack. */
+  optional: boolean;
+  fieldSelector?: string;
+}
+
+function inGroup(group: string, versions: string[], plurals: Record<string, string>, optional = false): Resource[] {
+  return Object.entries(plurals).map(([id, plural]) => ({
+    id,
+    kind: id.split(".")[0]!,
+    group,
+    versions,
+    plural,
+    optional,
+  }));
+}
+
+const custom = (group: string, versions: string[], plurals: Record<string, string>): Resource[] =>
+  inGroup(group, versions, plurals, true);
+
+/** Everything that berth reads, in the order of delivery. deploy/rbac.yaml grants exactly these. */
+export const RESOURCES: readonly Resource[] = [
+  ...inGroup("", ["v1"], {
+    Namespace: "namespaces",
+    Node: "nodes",
+    Service: "services",
+    ServiceAccount: "serviceaccounts",
+    LimitRange: "limitranges",
+    ResourceQuota: "resourcequotas",
+    PersistentVolume: "persistentvolumes",
+    PersistentVolumeClaim: "persistentvolumeclaims",
+    ReplicationController: "replicationcontrollers",
+  }),
+  ...inGroup("apps", ["v1"], {
+    Deployment: "deployments",
+    ReplicaSet: "replicasets",
+    StatefulSet: "statefulsets",
+    DaemonSet: "daemonsets",
+  }),
+  ...inGroup("batch", ["v1"], { Job: "jobs", CronJob: "cronjobs" }),
+  ...inGroup("policy", ["v1"], { PodDisruptionBudget: "poddisruptionbudgets" }),
+  ...inGroup("scheduling.k8s.io", ["v1"], { PriorityClass: "priorityclasses" }),
+  ...inGroup("node.k8s.io", ["v1"], { RuntimeClass: "runtimeclasses" }),
+  ...inGroup("storage.k8s.io", ["v1"], {
+    StorageClass: "storageclasses",
+    CSINode: "csinodes",
+    CSIDriver: "csidrivers",
+    CSIStorageCapacity: "csistoragecapacities",
+    VolumeAttachment: "volumeattachments",
+  }),
+  ...inGroup("resource.k8s.io", ["v1"], {
+    DeviceClass: "deviceclasses",
+    ResourceSlice: "resourceslices",
+    ResourceClaim: "resourceclaims",
+    ResourceClaimTemplate: "resourceclaimtemplates",
+  }),
+  ...inGroup("autoscaling", ["v2"], { HorizontalPodAutoscaler: "horizontalpodautoscalers" }),
+  ...inGroup("networking.k8s.io", ["v1"], { NetworkPolicy: "networkpolicies", Ingress: "ingresses" }),
+  ...inGroup("discovery.k8s.io", ["v1"], { EndpointSlice: "endpointslices" }),
+
+  ...custom("karpenter.sh", ["v1", "v1beta1"], { NodePool: "nodepools" }),
+  ...custom("argoproj.io", ["v1alpha1"], { Rollout: "rollouts" }),
+  ...custom("apps.openshift.io", ["v1"], { DeploymentConfig: "deploymentconfigs" }),
+  ...custom("apps.kruise.io", ["v1beta1", "v1alpha1"], { CloneSet: "clonesets" }),
+  ...custom("gateway.networking.k8s.io", ["v1", "v1beta1"], {
+    HTTPRoute: "httproutes",
+    ReferenceGrant: "referencegrants",
+  }),
+  ...custom("crd.projectcalico.org", ["v1"], {
+    "NetworkPolicy.crd.projectcalico.org": "networkpolicies",
+    GlobalNetworkPolicy: "globalnetworkpolicies",
+  }),
+  ...custom("cilium.io", ["v2"], {
+    CiliumNetworkPolicy: "ciliumnetworkpolicies",
+    CiliumClusterwideNetworkPolicy: "ciliumclusterwidenetworkpolicies",
+  }),
+  ...custom("policy.networking.k8s.io", ["v1alpha1"], {
+    AdminNetworkPolicy: "adminnetworkpolicies",
+    BaselineAdminNetworkPolicy: "baselineadminnetworkpolicies",
+  }),
+
+  ...inGroup("", ["v1"], { Pod: "pods" }),
+  { ...inGroup("", ["v1"], { Event: "events" })[0]!, fieldSelector: "type=Warning,involvedObject.kind=Pod" },
+];
+
+export function apiVersionOf({ group }: Resource, version: string): string {
+  return group ? `${group}/${version}` : version;
+}
+
+/** The path that lists or watches a kind in all namespaces. */
+export function collectionPath(resource: Resource, apiVersion: string, query: Record<string, string>): string {
+  const { fieldSelector, group, plural } = resource;
+  const search = new URLSearchParams({ ...query, ...(fieldSelector && { fieldSelector }) });
+  return `/${group ? "apis" : "api"}/${apiVersion}/${plural}?${search.toString()}`;
+}
