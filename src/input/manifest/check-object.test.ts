@@ -37,6 +37,10 @@ describe("an unknown field", () => {
     });
   });
 
+  test("says from which release it is known", () => {
+    expect(podSpec("schedulingGroup: {}")).toMatchObject([{ kind: "unknown-field", since: "1.36" }]);
+  });
+
   test("is not renamed onto a field that is set", () => {
     expect(podSpec("nodeName: a, nodename: b")[0]).not.toHaveProperty("renameTo");
   });

@@ -51,11 +51,13 @@ export function childType(type: FieldType | undefined, step: string | number): F
   return type && "of" in type ? type.of : undefined;
 }
 
+let allKinds: { apiVersion: string; kind: string }[] | undefined;
+
 /** Every built-in kind, the preferred version first. */
-export function builtInKinds(): { apiVersion: string; kind: string }[] {
-  return Object.keys(kinds)
+export function builtInKinds(): readonly { apiVersion: string; kind: string }[] {
+  return (allKinds ??= Object.keys(kinds)
     .map((key) => ({ apiVersion: key.split(" ")[0]!, kind: key.split(" ")[1]! }))
-    .sort((a, b) => Number(b.apiVersion === "autoscaling/v2") - Number(a.apiVersion === "autoscaling/v2"));
+    .sort((a, b) => Number(b.apiVersion === "autoscaling/v2") - Number(a.apiVersion === "autoscaling/v2")));
 }
 
 /** Whether objects of a built-in kind have no namespace. */

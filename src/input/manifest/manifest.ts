@@ -66,6 +66,8 @@ export interface FieldProblem {
   moveTo?: Path;
   /** The value that was probably meant: the text of an unquoted scalar, the kind, the apiVersion. */
   setTo?: unknown;
+  /** For a field that is newer than berth's table: the release from which it is no problem. */
+  since?: string;
 }
 
 export type Part = "key" | "value";

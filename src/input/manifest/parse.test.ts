@@ -81,6 +81,8 @@ test.each([
   ["a: 1\nb: note: this", /^a.yaml:2: .* needs quotes/],
   ['a: 1\nb: "open\n', /^a.yaml:2: .* left open/],
   ["a: [http://b?c]", /needs quotes around a value with "\?"/],
+  ["a:\u00a01\nb: 2", /^a.yaml:1: a no-break space/],
+  ['// note\n{\n"a": 1}', /^a.yaml:1: neither JSON nor YAML has/],
   ["a: .inf", /no infinite or undefined numbers/],
   ["a: 1\n...\nb: 2", /^a.yaml:3: kubectl would ignore everything from here/],
   ["--- {a: 1}", /only a comment after "---"/],

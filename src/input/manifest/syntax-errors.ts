@@ -7,6 +7,14 @@ import { TAB_INDENT } from "./yaml-quirks.js";
 const HELM_ACTION =
   /(?<!\$)\{\{-?[^\n{}]{0,200}?(?:\.(?:Values|Release|Chart|Capabilities)\b|\b(?:include|template) ")/;
 
+const EARLIER_CAUSES: [RegExp, string][] = [
+  [/^[ -]*[\w./-]+:\u00a0/m, "a no-break space (U+00A0) follows this key: use an ordinary space"],
+  [/^(?:\/\/|\/\*)/m, 'neither JSON nor YAML has "//" or "/*" comments'],
+];
+
+export const UNRENDERED_HELM =
+  "this is an unrendered Helm template. Pass its chart with --helm, or pipe `helm template` into `-f -`";
+
 export function errorAt(file: SourceFile, offset: number, reason: string): InputError {
   const { line, column } = locationAt(file, offset);
   return new InputError(reason, { file: file.name, line, column });
@@ -15,9 +23,7 @@ export function errorAt(file: SourceFile, offset: number, reason: string): Input
 /** The error for a file that holds Helm's template actions, if it does. */
 export function helmTemplateError(file: SourceFile, from = 0): InputError | undefined {
   const action = HELM_ACTION.exec(file.text.slice(from));
-  if (!action) return undefined;
-  const advice = "Pass its chart with --helm, or pipe `helm template` into `-f -`";
-  return errorAt(file, from + action.index, `this is an unrendered Helm template. ${advice}`);
+  return action ? errorAt(file, from + action.index, UNRENDERED_HELM) : undefined;
 }
 
 /** Names the cause in the user's terms where the text shows it, and else passes on the parser's words. */
@@ -34,6 +40,11 @@ export function syntaxError(file: SourceFile, document: DocumentRange, fault: Sy
   if (line.includes("{{") || /^\s{0,80}\{\{/m.test(text.slice(Math.max(0, fault.offset - 400), fault.offset))) {
     const reason = 'this is an unrendered template ("{{ ... }}"), as Helm or Jinja use. Render it first';
     return helmTemplateError(file) ?? errorAt(file, offset, reason);
+  }
+  // The parser stumbles a line or more after these.
+  for (const [pattern, reason] of EARLIER_CAUSES) {
+    const found = pattern.exec(text.slice(0, fault.offset + line.length));
+    if (found) return errorAt(file, document.start + found.index, reason);
   }
   if (document.format === "json") return errorAt(file, offset, fault.message);
   return errorAt(file, offset, yamlCause(fault.message, line));

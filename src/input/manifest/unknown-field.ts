@@ -1,10 +1,10 @@
 import { fits, type Fault } from "./field-faults.js";
-import { childType, type FieldType } from "./fields.js";
+import { childType, fieldType, type FieldType } from "./fields.js";
 import type { FieldProblem, Path } from "./manifest.js";
 import { closestWord } from "./spelling.js";
 import { childOf, formatPath, isMapping, valueAt } from "./values.js";
 
-type Advice = Pick<FieldProblem, "hint" | "renameTo" | "moveTo">;
+type Advice = Pick<FieldProblem, "hint" | "renameTo" | "moveTo" | "since">;
 
 /** A mapping that could take the field, and how many steps away from it the field is now. */
 interface Home {
@@ -15,6 +15,13 @@ interface Home {
 const MAX_DISTANCE = 5;
 // Nobody means to put a field into these.
 const NOT_WRITTEN = new Set(["status", "managedFields", "ownerReferences", "ephemeralContainers"]);
+
+/** What later releases add to the types in the generated table. */
+const NEWER_FIELDS = [
+  { type: "PodSpec", field: "workloadRef", since: "1.35" },
+  { type: "PodCertificateProjection", field: "userAnnotations", since: "1.35" },
+  { type: "PodSpec", field: "schedulingGroup", since: "1.36" },
+];
 
 export function unknownField(root: unknown, rootType: FieldType, fault: Fault): FieldProblem {
   const message = `unknown field ${JSON.stringify(formatPath(fault.path))}`;
@@ -27,6 +34,8 @@ function advise(root: unknown, rootType: FieldType, { path, value }: Fault): Adv
   const parent = valueAt(root, parentPath);
   const type = parentPath.reduce(childType, rootType);
   if (type?.is !== "struct") return {};
+  const since = NEWER_FIELDS.find((newer) => newer.field === key && fieldType(newer.type) === type)?.since;
+  if (since) return { hint: `it is new in Kubernetes ${since}`, since };
   if (key.includes("\u00a0")) return { hint: "the line has no-break spaces (U+00A0): use ordinary spaces" };
 
   const spelling = closestWord(key, type.fields.keys());

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InputError } from "../input-error.js";
 import type { Manifest, SourceFile } from "../manifest/manifest.js";
 import { parseManifests } from "../manifest/parse.js";
+import { errorAt, UNRENDERED_HELM } from "../manifest/syntax-errors.js";
 import { findFiles, someOf, STDIN, STDIN_NAME } from "./files.js";
 import { KUSTOMIZATION, patchPaths } from "./kustomization.js";
 import { traceToTemplates, withoutIdleHooks } from "./render/helm-output.js";
@@ -36,6 +38,7 @@ export async function readManifests(paths: readonly string[]): Promise<ManifestS
       set.skipped++;
       continue;
     }
+    refuseChartTemplate(file);
     try {
       const { manifests, skipped } = parseManifests(file);
       // A saved file is its own source. Piped output is not, and its chart is usually near.
@@ -65,6 +68,13 @@ export async function readManifests(paths: readonly string[]): Promise<ManifestS
       set.skipped,
     );
   return { ...set, manifests: withoutIdleHooks(set.manifests, set.notes) };
+}
+
+/** A template can be valid YAML, or hold nothing but an `include`. Its place beside a Chart.yaml gives it away. */
+function refuseChartTemplate(file: SourceFile): void {
+  const chart = /^(.*[\\/])templates[\\/]/.exec(resolve(file.name))?.[1];
+  const action = chart && existsSync(join(chart, "Chart.yaml")) ? file.text.indexOf("{{") : -1;
+  if (action >= 0) throw errorAt(file, action, UNRENDERED_HELM);
 }
 
 function likelyChartFolders(chart: string): string[] {

@@ -73,6 +73,7 @@ test.each<[string | Uint8Array, RegExp]>([
   [json({ apiVersion: "v1", kind: "Status", message: "Unauthorized" }), /error from the API server.*Unauthorized/],
   [json(list([node("a"), { ...node("b"), metadata: {} }])), /dump:14: this Node has no metadata.name/],
   [yaml(list([node("a"), { ...node("b"), spec: { taints: {} } }])), /dump:9: Node "b": spec.taints must be a list/],
+  [json({ ...node("a"), kind: "node" }), /dump:1: v1 has no kind node: did you mean "Node"/],
   [json(list(kindless)), /dump:4: this object needs an apiVersion and a kind/],
   [json(list()).replace('"b"', "b"), /dump:18: invalid JSON/],
   [yaml(list()).replace("name: b", "name: b: c"), /dump:12: invalid YAML/],

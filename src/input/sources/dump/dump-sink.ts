@@ -3,6 +3,7 @@ import { findFaults } from "../../manifest/field-faults.js";
 import { fieldType, typeOfKind, type FieldType } from "../../manifest/fields.js";
 import type { PlainObject } from "../../manifest/manifest.js";
 import { inheritKind, isList } from "../../manifest/parse.js";
+import { unknownKind } from "../../manifest/unknown-kind.js";
 import { isMapping, valueAt, type Mapping } from "../../manifest/values.js";
 import { wrongType } from "../../manifest/wrong-type.js";
 
@@ -13,7 +14,12 @@ let metadataOnly: FieldType | undefined;
 /** Removes an object's nulls, and says what makes it impossible if anything does. Unknown fields are newer ones. */
 export function tidyObject(object: PlainObject): string | undefined {
   const type = typeOfKind(object.apiVersion, object.kind);
-  if (!type) findFaults(object, fieldType("*"));
+  if (!type) {
+    // Old versions are at home in old dumps, but a misspelt kind would pass for a custom resource.
+    const problem = unknownKind(object.apiVersion, object.kind);
+    if (problem?.path[0] === "kind" && problem.hint) return `${problem.message}: ${problem.hint}`;
+    findFaults(object, fieldType("*"));
+  }
   metadataOnly ??= { is: "struct", fields: new Map([["metadata", fieldType("ObjectMeta")]]) };
   const fault = findFaults(object, type ?? metadataOnly).find(({ expected }) => expected);
   const name = object.metadata?.name;

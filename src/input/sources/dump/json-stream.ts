@@ -28,7 +28,8 @@ function* readDocument(window: Window, sink: DumpSink): Reading {
   let more = (yield* peek(window)) !== "}";
   if (!more) window.start++;
   for (; more; more = (yield* expect(window, ",}")) === ",") {
-    if ((yield* peek(window)) !== '"') yield* expect(window, '"');
+    const next = yield* peek(window);
+    if (next !== undefined && next !== '"') throw unexpected(window, "a key in double quotes", next);
     const key = (yield* readValue(window)) as string;
     yield* expect(window, ":");
     if (key === "items" && mayBeList(fields) && (yield* peek(window)) === "[") {
@@ -65,12 +66,13 @@ function* peek(window: Window): Reading<string | undefined> {
 function* expect(window: Window, allowed: string): Reading<string> {
   const next = yield* peek(window);
   if (next === undefined) throw truncated(window, window.line);
-  if (!allowed.includes(next)) {
-    const expected = [...allowed].map((char) => JSON.stringify(char)).join(" or ");
-    throw window.error(`invalid JSON: expected ${expected}, found ${JSON.stringify(next)}`);
-  }
+  if (!allowed.includes(next)) throw unexpected(window, [...allowed].map((char) => `"${char}"`).join(" or "), next);
   window.start++;
   return next;
+}
+
+function unexpected(window: Window, expected: string, found: string): Error {
+  return window.error(`invalid JSON: expected ${expected}, found ${JSON.stringify(found)}`);
 }
 
 function truncated(window: Window, lineAfterEnd: number): Error {

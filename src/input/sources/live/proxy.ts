@@ -1,6 +1,6 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
-import { BlockList, isIP } from "node:net";
+import { BlockList, isIP, type Socket } from "node:net";
 import { InputError } from "../../input-error.js";
 import type { Environment } from "./kubeconfig.js";
 
@@ -48,10 +48,28 @@ function inRange(address: string, range: string): boolean {
 export async function agentFor(server: URL, proxy: URL | undefined, signal: AbortSignal): Promise<HttpAgent> {
   const options = { keepAlive: true };
   if (!proxy) return server.protocol === "https:" ? new HttpsAgent(options) : new HttpAgent(options);
-  if (proxy.protocol.startsWith("http")) {
-    // The signal ends a tunnel that the proxy never opens, which would keep the process alive.
-    return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, { ...options, signal } as typeof options);
+  // Go lets a SOCKS proxy resolve names, which this library calls socks5h.
+  const agent = proxy.protocol.startsWith("http")
+    ? await tunnelAgent(proxy, { ...options, signal })
+    : new (await import("socks-proxy-agent")).SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
+  // Unless they are told, these agents guess from the stack trace whether to use TLS.
+  return Object.assign(agent, { protocol: server.protocol });
+}
+
+/** The signal ends a tunnel that the proxy never opens, which would keep the process alive. */
+async function tunnelAgent(proxy: URL, options: { keepAlive: boolean; signal: AbortSignal }): Promise<HttpAgent> {
+  const { HttpsProxyAgent } = await import("https-proxy-agent");
+  class TunnelAgent extends HttpsProxyAgent<string> {
+    // The library replays a proxy's refusal as if the server had sent it, and a 403 would then pass for RBAC.
+    override async connect(
+      ...[request, target]: Parameters<InstanceType<typeof HttpsProxyAgent>["connect"]>
+    ): Promise<Socket> {
+      let status = 0;
+      request.once("proxyConnect", ({ statusCode }: { statusCode: number }) => (status = statusCode));
+      const socket = await super.connect(request, target);
+      if (status !== 200) throw new Error(`the proxy answered ${status}`);
+      return socket;
+    }
   }
-  // Go lets the proxy resolve names, which this library calls socks5h.
-  return new (await import("socks-proxy-agent")).SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
+  return new TunnelAgent(proxy, options);
 }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import { ClusterError } from "../../input-error.js";
 import { childOf } from "../../manifest/values.js";
 import type { OnObject, SnapshotInfo } from "../snapshots.js";
@@ -55,7 +56,12 @@ export async function readLive(
       else kinds.push(id);
       if (result.state !== "listed") continue;
       listed = true;
-      for (const object of result.objects) onObject(object);
+      let count = 0;
+      for (const object of result.objects) {
+        onObject(object);
+        // Lets Ctrl-C and a spinner have their turn.
+        if (++count % 1000 === 0) await setImmediate(undefined, { signal });
+      }
     }
   } catch (error) {
     throw signal.aborted ? signal.reason : error;

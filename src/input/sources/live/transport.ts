@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { request as httpRequest, type Agent, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { request as httpsRequest, type RequestOptions } from "node:https";
 import { pipeline, type Readable } from "node:stream";
+import { checkServerIdentity } from "node:tls";
 import { createGunzip } from "node:zlib";
 import { Credentials, impersonationHeaders, type Impersonation } from "./credentials.js";
 import type { Credential } from "./exec-plugin.js";
@@ -61,6 +62,9 @@ export class Transport {
       rejectUnauthorized: cluster.fields["insecure-skip-tls-verify"] !== true,
       ...(servername && { servername }),
     };
+    // The proxy agents forget the host when it is an IP address, and Node would check the certificate for "localhost".
+    if (this.proxy)
+      this.tls.checkServerIdentity = (_, cert) => checkServerIdentity(servername ?? bareHost(server), cert);
     setMaxListeners(0, this.closing.signal);
   }
 
@@ -90,7 +94,7 @@ export class Transport {
       ...(body !== undefined && { "content-type": contentType, "content-length": Buffer.byteLength(body) }),
     };
     const { protocol, port, pathname } = this.server;
-    const target = { host: bareHost(this.server), port, path: pathname.replace(/\/+$/, "") + path };
+    const target = { protocol, host: bareHost(this.server), port, path: pathname.replace(/\/+$/, "") + path };
     const options = { ...target, ...this.tls, method, headers, agent, signal, cert, key };
 
     return new Promise((resolve, reject) => {

@@ -54,6 +54,8 @@ export async function listAndWatch(
       if (signal.aborted) return;
       if (!(error instanceof ClusterError || error instanceof InputError)) throw error;
       watcher.failed(error);
+      // An account that may list but not watch gets a new list now and then.
+      if (error instanceof ClusterError && error.status === 403) pause = connection.retryMs * RECHECK_PAUSES;
     }
     // A server that ends every watch at once must not be asked in a tight loop.
     failures = Date.now() - started > 20 * connection.retryMs ? 0 : failures + 1;
