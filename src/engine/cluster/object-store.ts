@@ -1,11 +1,14 @@
 import { controllerOf, idOf, objectId, type KubeObject } from "../kube/meta.js";
 import { SetIndex } from "./set-index.js";
 
+type KeysOf = (object: never) => readonly string[];
+
 /** Every object but the pods, as plain data that nobody mutates. Callers name the type that they expect of a kind. */
 export class ObjectStore {
   private readonly byId = new Map<string, KubeObject>();
   private readonly byScope = new SetIndex<string, KubeObject>();
   private readonly byOwner = new SetIndex<string, KubeObject>();
+  private readonly byKey = new Map<KeysOf, { kind: string; index: SetIndex<string, KubeObject> }>();
   private readonly versions = new Map<string, number>();
 
   get<T extends KubeObject = KubeObject>(kind: string, namespace: string | undefined, name: string): T | undefined {
@@ -22,6 +25,16 @@ export class ObjectStore {
 
   ownedBy<T extends KubeObject = KubeObject>(ownerId: string, kind: string): T[] {
     return [...this.byOwner.get(ownerId)].filter((object) => object.kind === kind) as T[];
+  }
+
+  /** The objects of a kind that `keysOf` gives this key. Pass the same function each time: it names the index. */
+  keyed<T extends KubeObject>(kind: string, keysOf: (object: T) => readonly string[], key: string): ReadonlySet<T> {
+    let index = this.byKey.get(keysOf)?.index;
+    if (!index) {
+      this.byKey.set(keysOf, { kind, index: (index = new SetIndex()) });
+      for (const object of this.list<T>(kind)) for (const each of keysOf(object)) index.update(each, object, 1);
+    }
+    return index.get(key) as ReadonlySet<T>;
   }
 
   all(): Iterable<KubeObject> {
@@ -48,6 +61,8 @@ export class ObjectStore {
     if (metadata.namespace) this.byScope.update(`${kind}/${metadata.namespace}`, object, delta);
     const owner = ownerIdOf(object);
     if (owner) this.byOwner.update(owner, object, delta);
+    for (const [keysOf, keyed] of this.byKey)
+      if (keyed.kind === kind) for (const key of keysOf(object as never)) keyed.index.update(key, object, delta);
   }
 }
 

@@ -20,6 +20,8 @@ import {
 import { claimFromTemplate, deviceClaimsOf } from "../scheduler/devices/pod-claims.js";
 import { bind, provision } from "../scheduler/volumes/binding.js";
 import { canHold, classOf, matchingVolumes, offersAccessModes, reservedVolume } from "../scheduler/volumes/matching.js";
+import { claimsOf } from "../scheduler/volumes/pod-volumes.js";
+import { attachmentsOn, unclaimedVolumes } from "../scheduler/volumes/volume-index.js";
 
 export interface ClaimTemplate {
   metadata?: Partial<ObjectMeta>;
@@ -54,7 +56,7 @@ function namedVolume(cluster: Cluster, claim: VolumeClaim, name: string): Persis
 /** The binder leaves volumes with more access modes to the claims that need them. */
 function freeVolume(cluster: Cluster, claim: VolumeClaim, taken: Set<PersistentVolume>): PersistentVolume | undefined {
   const modes = (volume: PersistentVolume): number => volume.spec?.accessModes?.length ?? 0;
-  return matchingVolumes(cluster, claim)
+  return matchingVolumes(unclaimedVolumes(cluster, classNameOf(claim) ?? ""), claim)
     .sort((a, b) => modes(a) - modes(b))
     .find((volume) => !taken.has(volume));
 }
@@ -117,6 +119,20 @@ function deleteWithVolume(cluster: Cluster, claim: VolumeClaim): Change[] {
   return [deletion, { type: "put", object: released }];
 }
 
+/** An attachment that outlived its pod would count against the node's limit for ever. */
+function detach(cluster: Cluster, pod: Pod): Change[] {
+  const attachments = attachmentsOn(cluster, pod.nodeName ?? "");
+  if (attachments.size === 0) return [];
+  const volumesOf = (user: Pod): (string | undefined)[] =>
+    claimsOf(cluster, user).map(({ claim }) => claim?.spec?.volumeName);
+  const freed = new Set(volumesOf(pod));
+  for (const other of cluster.nodeOf(pod)?.pods ?? [])
+    if (other.id !== pod.id) for (const name of volumesOf(other)) freed.delete(name);
+  return [...attachments]
+    .filter(({ spec }) => freed.has(spec?.source?.persistentVolumeName ?? ""))
+    .map((attachment) => ({ type: "delete", id: idOf(attachment) }));
+}
+
 function unreserve(claim: ResourceClaim, pod: Pod): Change[] {
   if (ownerIdOf(claim) === pod.id) return [{ type: "delete", id: idOf(claim) }];
   const before = claim.status?.reservedFor ?? [];
@@ -136,6 +152,7 @@ export function releaseClaims(cluster: Cluster, pod: Pod): Change[] {
     ...cluster.objects.ownedBy<ResourceClaim>(pod.id, "ResourceClaim"),
   ]);
   return [
+    ...(volumes?.length ? detach(cluster, pod) : []),
     ...ephemeral.flatMap((claim) => deleteWithVolume(cluster, claim)),
     ...[...devices].flatMap((claim) => unreserve(claim, pod)),
   ];

@@ -43,6 +43,8 @@ export interface Release {
   balanceScoresTheChange: boolean;
   imageVolumesScore: boolean;
   devicesScore: boolean;
+  incompleteDevicePoolsAreSkipped: boolean;
+  messageHasOldSinglePodClaimWording: boolean;
   requiredAffinityValuesValidated: boolean;
 }
 
@@ -89,6 +91,8 @@ export function releaseOf(text: string = DEFAULT_VERSION, overrides: Readonly<Re
     balanceScoresTheChange: minor >= 36,
     imageVolumesScore: minor >= 36,
     devicesScore: minor >= 35,
+    incompleteDevicePoolsAreSkipped: minor >= 35,
+    messageHasOldSinglePodClaimWording: minor < 34,
     requiredAffinityValuesValidated: minor >= 33,
   };
 }

@@ -47,7 +47,7 @@ export interface CsiNode extends KubeObject {
 }
 
 export interface CsiDriver extends KubeObject {
-  spec?: { storageCapacity?: boolean; preventPodSchedulingIfMissing?: boolean };
+  spec?: { storageCapacity?: boolean };
 }
 
 export interface StorageCapacity extends KubeObject {

@@ -11,9 +11,10 @@ function tally(nodes: readonly NodeState[], reasonsOn: (node: NodeState) => stri
   return parts.length > 0 ? ` ${parts.join(", ")}.` : "";
 }
 
-/** The FailedScheduling text of this release, for a pod that fits nowhere. */
-export function failureMessage(plan: Plan, preemption: PreemptionResult | undefined): string {
+/** The FailedScheduling text of this release, for a pod that fits nowhere. Undefined if it is never tried. */
+export function failureMessage(plan: Plan, preemption: PreemptionResult | undefined): string | undefined {
   const { nodes, behaviour } = plan.cluster;
+  if (plan.filters.some(({ held }) => held)) return undefined;
   if (nodes.length === 0) return "no nodes available to schedule pods";
   const head = `0/${nodes.length} nodes are available:`;
   const { refusal, plugins, nodes: narrowed } = narrowingOf(plan);
@@ -26,11 +27,14 @@ export function failureMessage(plan: Plan, preemption: PreemptionResult | undefi
 
   const { postFilters } = plan.profile;
   const asksDevices = postFilters.includes("DynamicResources");
+  const devices = plan.filters.find(({ name }) => name === "DynamicResources");
+  const refusedEarlier = refusal !== undefined && refusal !== devices?.refusal;
   // The device plugin's PreFilter never ran, so its PostFilter fails on missing state and preemption is not tried.
-  if (asksDevices && refusal && behaviour.messageSaysNotFoundAfterMissingClaim) return `${head}${filtering} not found`;
+  if (asksDevices && refusedEarlier && behaviour.messageSaysNotFoundAfterMissingClaim)
+    return `${head}${filtering} not found`;
   if (preemption?.best.length) return `${head}${filtering}`;
 
-  const attempts = asksDevices ? ["no new claims to deallocate"] : [];
+  const attempts = asksDevices ? [devices?.postFilter?.(filtering) ?? "no new claims to deallocate"] : [];
   if (preemption) {
     const unhelpful = ["Preemption is not helpful for scheduling"];
     const outcome = preemption.ineligible ?? head + tally(nodes, (node) => preemption.reasonsOn(node) ?? unhelpful);

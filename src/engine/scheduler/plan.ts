@@ -6,7 +6,7 @@ import { kubeletAdmission } from "./kubelet.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Constraint, Observation, PluginContext, Scorer } from "./plugin.js";
 import { PLUGINS } from "./plugins/index.js";
-import { compileFilters, foreignDoubts, type NamedFilter } from "./profile-filters.js";
+import { compileFilters, foreignDoubts, profileDoubts, type NamedFilter } from "./profile-filters.js";
 
 export type { NamedFilter };
 
@@ -68,7 +68,7 @@ export class Plan {
     this.doubts = [
       ...doubts,
       ...(this.foreign ? [`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`] : []),
-      ...(this.direct ? [] : [...this.profile.faults, ...foreignDoubts(this.context, "feasibility")]),
+      ...(this.direct ? [] : profileDoubts(this.context)),
       ...this.filters.flatMap((filter) => filter.doubts ?? []),
     ];
     this.reads = [...ALWAYS_READ, ...this.filters.flatMap((filter) => filter.reads ?? [])];

@@ -82,7 +82,13 @@ export interface CompiledFilter {
   reads?: readonly string[];
   track?: Tracker;
   /** What binding the pod to this node changes beside the pod: bound volumes, allocated devices. */
-  reserve?(node: NodeState): Change[];
+  reserve?(node: NodeState, pod?: Pod): Change[];
+  /** The pod is held before the queue, so the scheduler never tries it and writes no message. */
+  held?: boolean;
+  /** What the plugin's PostFilter adds to the message, given the reasons so far. */
+  postFilter?(reasons: string): string;
+  /** Extended resources that this plugin provides on a node that lists none of them as allocatable. */
+  supplies?: readonly string[];
 }
 
 /** How raw scores of the feasible nodes become 0 to 100. */

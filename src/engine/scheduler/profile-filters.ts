@@ -1,12 +1,28 @@
 import { containersOf } from "../kube/pod-spec.js";
 import type { Foreign } from "../kube/profile.js";
+import { resourceIndex } from "../kube/resources.js";
 import type { CompiledFilter, Constraint, PluginContext } from "./plugin.js";
 import { PLUGINS } from "./plugins/index.js";
 
 export type NamedFilter = CompiledFilter & { name: string };
 
-/** The profile's filters in its order. A profile can switch a plugin's PreFilter and Filter off apart. */
+/** The profile's filters, in its order. */
 export function compileFilters(context: PluginContext): NamedFilter[] {
+  const filters = compileEach(context);
+  const supplied = filters.flatMap(({ supplies }) => supplies ?? []);
+  if (supplied.length === 0) return filters;
+  return filters.map((filter) => ({ ...filter, constraints: filter.constraints.map((it) => waived(it, supplied)) }));
+}
+
+function waived(constraint: Constraint, supplied: readonly string[]): Constraint {
+  const { subject } = constraint;
+  if (subject?.type !== "resource" || !supplied.includes(subject.name)) return constraint;
+  const index = resourceIndex(subject.name);
+  return { ...constraint, check: (node) => !node.allocatable[index] || constraint.check(node) };
+}
+
+/** A profile can switch a plugin's PreFilter and Filter off apart. */
+function compileEach(context: PluginContext): NamedFilter[] {
   const { filters, preFilters } = context.profile;
   return [...filters, ...preFilters.filter((name) => !filters.includes(name))].flatMap((name): NamedFilter[] => {
     const compiled = PLUGINS.get(name)?.filter?.(context);
@@ -35,6 +51,22 @@ function narrowedTo(plugin: string, names: ReadonlySet<string>): Constraint {
       message: `pod is held to ${wanted}`,
     }),
   };
+}
+
+/** Why the scheduler that really runs may decide otherwise than the profile's known plugins. */
+export function profileDoubts(context: PluginContext): string[] {
+  const { cluster, pod, profile } = context;
+  const gateLooksWrong =
+    pod.shape.spec.resourceClaims?.length &&
+    !cluster.behaviour.gates.DynamicResourceAllocation &&
+    cluster.objects.list("ResourceSlice").length > 0;
+  return [
+    ...profile.faults,
+    ...foreignDoubts(context, "feasibility"),
+    ...(gateLooksWrong
+      ? ["the cluster has devices, but the feature gate DynamicResourceAllocation is taken as off"]
+      : []),
+  ];
 }
 
 export function foreignDoubts({ profile, pod }: PluginContext, affects: Foreign["affects"]): string[] {

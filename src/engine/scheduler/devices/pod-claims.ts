@@ -12,6 +12,8 @@ export interface PodDeviceClaim {
   name: string;
   /** Set while the pod's status does not name the claim that was made from it. */
   template?: string;
+  /** The claim is made for this pod alone. */
+  generated: boolean;
   claim: ResourceClaim | undefined;
 }
 
@@ -22,13 +24,15 @@ export function deviceClaimsOf({ objects }: Cluster, pod: Pod): PodDeviceClaim[]
     const path = ["spec", "resourceClaims", index, template ? "resourceClaimTemplateName" : "resourceClaimName"];
     const status = pod.status?.resourceClaimStatuses?.find(({ name }) => name === entry);
     const name = resourceClaimName ?? status?.resourceClaimName;
-    if (name) return [{ entry, path, name, claim: objects.get<ResourceClaim>("ResourceClaim", namespace, name) }];
+    const generated = !resourceClaimName;
+    if (name)
+      return [{ entry, path, name, generated, claim: objects.get<ResourceClaim>("ResourceClaim", namespace, name) }];
     // A status without a claim's name says that none is needed.
     if (status || !template) return [];
     const claim = objects
       .ownedBy<ResourceClaim>(pod.id, "ResourceClaim")
       .find(({ metadata }) => labelOf(metadata.annotations, POD_CLAIM_ANNOTATION) === entry);
-    return [{ entry, path, template, claim, name: claim?.metadata.name ?? `${pod.name}-${entry}` }];
+    return [{ entry, path, template, generated, claim, name: claim?.metadata.name ?? `${pod.name}-${entry}` }];
   });
 }
 

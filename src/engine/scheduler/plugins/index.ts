@@ -1,14 +1,20 @@
 import type { Plugin } from "../plugin.js";
+import { dynamicResources } from "./dynamic-resources.js";
 import { imageLocality } from "./image-locality.js";
 import { interPodAffinity } from "./inter-pod-affinity.js";
 import { nodeAffinity } from "./node-affinity.js";
+import { nodeDeclaredFeatures } from "./node-declared-features.js";
 import { nodeName } from "./node-name.js";
 import { nodePorts } from "./node-ports.js";
 import { nodeResourcesFit } from "./node-resources-fit.js";
 import { nodeUnschedulable } from "./node-unschedulable.js";
+import { nodeVolumeLimits } from "./node-volume-limits.js";
 import { podTopologySpread } from "./pod-topology-spread.js";
 import { balancedAllocation } from "./resource-scores.js";
 import { taintToleration } from "./taint-toleration.js";
+import { volumeBinding } from "./volume-binding.js";
+import { volumeRestrictions } from "./volume-restrictions.js";
+import { volumeZone } from "./volume-zone.js";
 
 /** By name. The profile decides which run, in what order and with what weight. */
 export const PLUGINS: ReadonlyMap<string, Plugin> = new Map(
@@ -19,8 +25,14 @@ export const PLUGINS: ReadonlyMap<string, Plugin> = new Map(
     nodeAffinity,
     nodePorts,
     nodeResourcesFit,
+    volumeRestrictions,
+    nodeVolumeLimits,
+    volumeBinding,
+    volumeZone,
     podTopologySpread,
     interPodAffinity,
+    dynamicResources,
+    nodeDeclaredFeatures,
     balancedAllocation,
     imageLocality,
   ].map((plugin) => [plugin.name, plugin]),

@@ -12,17 +12,13 @@ import {
   type StorageClass,
   type VolumeClaim,
 } from "../../kube/storage.js";
-import { volumesOfClass } from "./volume-index.js";
+import { keysOf } from "./affinity.js";
+import { claimedVolumes } from "./volume-index.js";
 
-const ASSUMED = "berth/assumed";
+const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 
 /** Common provisioners of node-local disks that are no CSI drivers, and so publish no topology keys. */
 const LOCAL_PROVISIONERS = ["rancher.io/local-path", "openebs.io/local", "microk8s.io/hostpath"];
-
-/** Berth made this volume up, in place of one that a provisioner would create. */
-export function isAssumed(volume: PersistentVolume): boolean {
-  return labelOf(volume.metadata.annotations, ASSUMED) !== undefined;
-}
 
 export function bind(claim: VolumeClaim, volume: PersistentVolume): Change[] {
   const { name, namespace, uid, annotations } = claim.metadata;
@@ -40,18 +36,14 @@ export function bind(claim: VolumeClaim, volume: PersistentVolume): Change[] {
   return [boundClaim, boundVolume].map((object) => ({ type: "put", object }));
 }
 
-function keysOf(selector: NodeSelector | undefined): string[] {
-  return selector?.nodeSelectorTerms?.flatMap((term) => term.matchExpressions ?? []).map(({ key }) => key) ?? [];
-}
-
 /** The node labels that a new volume of this class is tied to, from the best evidence at hand. */
 function topologyKeys(cluster: Cluster, claim: VolumeClaim, storageClass: StorageClass, node: NodeState): string[] {
   const provisioner = storageClass.provisioner!;
   const drivers = cluster.objects.get<CsiNode>("CSINode", undefined, node.name)?.spec?.drivers;
   const published = drivers?.find(({ name }) => name === driverOfProvisioner(provisioner));
-  const [sibling] = volumesOfClass(cluster, storageClass.metadata.name);
+  const [sibling] = claimedVolumes(cluster, storageClass.metadata.name);
   // A driver may publish more keys than it ties volumes to, so what it did before is the better guide.
-  if (sibling && labelOf(sibling.metadata.annotations, "pv.kubernetes.io/provisioned-by"))
+  if (sibling && labelOf(sibling.metadata.annotations, PROVISIONED_BY))
     return keysOf(sibling.spec?.nodeAffinity?.required);
   if (published) return published.topologyKeys ?? [];
   if (LOCAL_PROVISIONERS.includes(provisioner)) return [HOSTNAME_LABEL];
@@ -61,7 +53,7 @@ function topologyKeys(cluster: Cluster, claim: VolumeClaim, storageClass: Storag
 }
 
 function pinnedTo(node: NodeState, keys: string[]): NodeSelector | undefined {
-  const matchExpressions = [...new Set(keys)].flatMap((key) => {
+  const matchExpressions = keys.flatMap((key) => {
     const value = labelOf(node.labels, key);
     return value === undefined ? [] : [{ key, operator: "In", values: [value] }];
   });
@@ -83,7 +75,7 @@ export function provision(
   return bind(claim, {
     apiVersion: "v1",
     kind: VOLUME,
-    metadata: { name, annotations: { [ASSUMED]: "yes" } },
+    metadata: { name },
     spec: {
       storageClassName: storageClass.metadata.name,
       accessModes: claim.spec?.accessModes,

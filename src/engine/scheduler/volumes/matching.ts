@@ -9,7 +9,7 @@ import {
   type StorageClass,
   type VolumeClaim,
 } from "../../kube/storage.js";
-import { unclaimedVolumes, volumesReservedFor } from "./volume-index.js";
+import { volumesReservedFor } from "./volume-index.js";
 
 export function classOf(cluster: Cluster, claim: VolumeClaim): StorageClass | undefined {
   return cluster.objects.get<StorageClass>("StorageClass", undefined, classNameOf(claim) ?? "");
@@ -33,8 +33,8 @@ export function reservedVolume(cluster: Cluster, claim: VolumeClaim): Persistent
   return volumesReservedFor(cluster, claim).find((volume) => canHold(volume, claim));
 }
 
-/** The unclaimed volumes that would serve the claim on some node, smallest first. */
-export function matchingVolumes(cluster: Cluster, claim: VolumeClaim): PersistentVolume[] {
+/** Those of the unclaimed volumes that would serve the claim on some node, smallest first. */
+export function matchingVolumes(unclaimed: Iterable<PersistentVolume>, claim: VolumeClaim): PersistentVolume[] {
   const selector = toSelector(claim.spec?.selector) ?? [];
   const matches = (volume: PersistentVolume): boolean =>
     // A volume from a manifest has no status yet, and becomes available at once.
@@ -42,7 +42,7 @@ export function matchingVolumes(cluster: Cluster, claim: VolumeClaim): Persisten
     canHold(volume, claim) &&
     offersAccessModes(volume, claim) &&
     selects(selector, volume.metadata.labels);
-  return [...unclaimedVolumes(cluster, classNameOf(claim) ?? "")]
+  return [...unclaimed]
     .filter(matches)
     .map((volume) => ({ volume, bytes: capacityBytes(volume) }))
     .sort((a, b) => a.bytes - b.bytes || compareText(a.volume.metadata.name, b.volume.metadata.name))

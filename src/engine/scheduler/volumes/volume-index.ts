@@ -1,37 +1,43 @@
 import type { Cluster } from "../../cluster/cluster.js";
-import { SetIndex } from "../../cluster/set-index.js";
-import { classNameOf, VOLUME, type PersistentVolume, type VolumeClaim } from "../../kube/storage.js";
+import { HOSTNAME_LABEL } from "../../kube/meta.js";
+import {
+  classNameOf,
+  VOLUME,
+  type PersistentVolume,
+  type VolumeAttachment,
+  type VolumeClaim,
+} from "../../kube/storage.js";
+import { keyedBy } from "../keyed.js";
 
-const claimKey = (namespace = "", name = ""): string => `claim ${namespace}/${name}`;
+/** The hosts that a local volume is tied to. Undefined if its affinity allows nodes that it does not name. */
+function hostsOf({ spec }: PersistentVolume): string[] | undefined {
+  const named = spec?.nodeAffinity?.required?.nodeSelectorTerms?.map(
+    (term) => term.matchExpressions?.find(({ key, operator }) => key === HOSTNAME_LABEL && operator === "In")?.values,
+  );
+  return named?.every((hosts) => hosts !== undefined) ? [...new Set(named.flat())] : undefined;
+}
 
-function standingOf(volume: PersistentVolume): string {
+const volumesAt = keyedBy<PersistentVolume>(VOLUME, (volume) => {
+  const className = classNameOf(volume) ?? "";
   const { claimRef } = volume.spec ?? {};
-  return claimRef ? claimKey(claimRef.namespace, claimRef.name) : `free ${classNameOf(volume) ?? ""}`;
+  if (claimRef) return [`claim ${claimRef.namespace}/${claimRef.name}`, `used ${className}`];
+  return [`free ${className}`, ...(hostsOf(volume) ?? ["*"]).map((host) => `free ${className} ${host}`)];
+});
+
+/** With a host, only those tied to it; with `*`, only those tied to no host by name. */
+export function unclaimedVolumes(cluster: Cluster, className: string, host?: string): ReadonlySet<PersistentVolume> {
+  return volumesAt(cluster, host === undefined ? `free ${className}` : `free ${className} ${host}`);
 }
 
-function indexVolumes(cluster: Cluster): SetIndex<string, PersistentVolume> {
-  const index = new SetIndex<string, PersistentVolume>();
-  for (const volume of cluster.objects.list<PersistentVolume>(VOLUME)) {
-    index.update(standingOf(volume), volume, 1);
-    index.update(`class ${classNameOf(volume) ?? ""}`, volume, 1);
-  }
-  return index;
-}
-
-const lookUp = (cluster: Cluster, key: string): ReadonlySet<PersistentVolume> =>
-  cluster.derived(indexVolumes, [VOLUME]).get(key);
-
-export function unclaimedVolumes(cluster: Cluster, className: string): ReadonlySet<PersistentVolume> {
-  return lookUp(cluster, `free ${className}`);
-}
-
-export function volumesOfClass(cluster: Cluster, className: string): ReadonlySet<PersistentVolume> {
-  return lookUp(cluster, `class ${className}`);
+export function claimedVolumes(cluster: Cluster, className: string): ReadonlySet<PersistentVolume> {
+  return volumesAt(cluster, `used ${className}`);
 }
 
 /** Those whose `claimRef` names this claim, and not an earlier one of the same name. */
 export function volumesReservedFor(cluster: Cluster, { metadata }: VolumeClaim): PersistentVolume[] {
-  return [...lookUp(cluster, claimKey(metadata.namespace, metadata.name))].filter(
+  return [...volumesAt(cluster, `claim ${metadata.namespace}/${metadata.name}`)].filter(
     ({ spec }) => !spec?.claimRef?.uid || spec.claimRef.uid === metadata.uid,
   );
 }
+
+export const attachmentsOn = keyedBy<VolumeAttachment>("VolumeAttachment", ({ spec }) => [spec?.nodeName ?? ""]);

@@ -1,0 +1,151 @@
+import type { DeviceConstraint } from "../../kube/devices.js";
+import { milliOf } from "../../kube/quantity.js";
+import { isTolerated } from "../../kube/taints.js";
+import type { Alternative, Demands } from "./demands.js";
+import type { Device } from "./inventory.js";
+import { isSelected, Undecidable } from "./selectors.js";
+
+const DEVICES_PER_CLAIM = 32;
+// The scheduler gives up after ten seconds a node. Real claims need a few dozen steps.
+const STEP_LIMIT = 20_000;
+
+export interface Grant {
+  /** The claim's place in the list that was asked for. */
+  claim: number;
+  alternative: Alternative;
+  device: Device;
+}
+
+export interface Supply {
+  devices: readonly Device[];
+  /** Another claim holds it. */
+  isHeld(device: Device): boolean;
+  honoursTaints: boolean;
+}
+
+/** With its type, since the string "1" and the number 1 do not match. */
+function attributeOf({ driver, traits }: Device, name: string): string | undefined {
+  const own = name.startsWith(`${driver}/`) ? traits.attributes?.[name.slice(driver.length + 1)] : undefined;
+  const attribute = traits.attributes?.[name] ?? own;
+  return attribute && JSON.stringify(attribute);
+}
+
+export function isUsable(device: Device, { tolerations }: Alternative, { honoursTaints }: Supply): boolean {
+  if (!honoursTaints || !device.traits.taints) return true;
+  return device.traits.taints.every((taint) => taint.effect === "None" || isTolerated(taint, tolerations));
+}
+
+/** Tries devices in the scheduler's order and backtracks, so it finds the same first answer. */
+class Search {
+  readonly grants: Grant[] = [];
+  private steps = 0;
+  private readonly requests: { claim: number; alternatives: Alternative[] }[];
+
+  constructor(
+    claims: readonly Demands[],
+    private readonly supply: Supply,
+  ) {
+    this.requests = claims.flatMap((demands, claim) => demands.map((alternatives) => ({ claim, alternatives })));
+  }
+
+  from(index: number): boolean {
+    const request = this.requests[index];
+    if (!request) return true;
+    const { claim, alternatives } = request;
+    return alternatives.some((alternative) => {
+      const everything = alternative.allocationMode === "All";
+      const pool = everything ? this.allFor(alternative) : this.freeFor(alternative, claim);
+      const count = everything ? pool.length : (alternative.count ?? 1);
+      const total = count + this.grants.filter((grant) => grant.claim === claim).length;
+      if (total > DEVICES_PER_CLAIM && this.requests.every((other) => other.alternatives.length === 1))
+        throw new Undecidable(`a claim needs more than ${DEVICES_PER_CLAIM} devices, which the scheduler fails on`);
+      return count > 0 && total <= DEVICES_PER_CLAIM && this.pick(index, alternative, pool, 0, count);
+    });
+  }
+
+  /** Order within a request makes no difference, so each set of devices is tried once. */
+  private pick(index: number, alternative: Alternative, pool: readonly Device[], start: number, left: number): boolean {
+    if (left === 0) return this.from(index + 1);
+    const { claim } = this.requests[index]!;
+    for (let at = start; at + left <= pool.length; at++) {
+      if (++this.steps > STEP_LIMIT) throw new Undecidable("the pod's devices can be combined in too many ways to try");
+      const grant = { claim, alternative, device: pool[at]! };
+      if (!this.allows(grant)) continue;
+      this.grants.push(grant);
+      if (this.pick(index, alternative, pool, at + 1, left - 1)) return true;
+      this.grants.pop();
+    }
+    return false;
+  }
+
+  private allFor({ allSelectors = [] }: Alternative): Device[] {
+    const unsettled = this.supply.devices.find(({ pool }) => pool.incomplete);
+    if (unsettled)
+      throw new Undecidable(`a claim asks for all devices while pool ${unsettled.pool.name} is incomplete`);
+    return this.supply.devices.filter((device) => isSelected(device, allSelectors));
+  }
+
+  private freeFor(alternative: Alternative, claim: number): Device[] {
+    return this.supply.devices.filter(
+      (device) =>
+        (this.isFree({ claim, alternative, device }) || device.traits.allowMultipleAllocations) &&
+        isSelected(device, alternative.allSelectors ?? []),
+    );
+  }
+
+  private isFree({ claim, alternative, device }: Grant): boolean {
+    if (alternative.adminAccess) return !this.grants.some((grant) => grant.device === device && grant.claim === claim);
+    return !this.supply.isHeld(device) && !this.grants.some((grant) => grant.device === device);
+  }
+
+  private allows(grant: Grant): boolean {
+    const { device, alternative } = grant;
+    if (device.pool.invalid) throw new Undecidable(`pool ${device.pool.name} lists a device twice`);
+    if (device.traits.allowMultipleAllocations || alternative.capacity)
+      throw new Undecidable(`berth does not model claims for a share of a device's capacity, as of ${device.id}`);
+    if (!this.isFree(grant) || !isUsable(device, alternative, this.supply) || !this.hasCounters(device)) return false;
+    if (alternative.constraints.every((constraint) => this.meets(grant, constraint))) return true;
+    if (alternative.allocationMode !== "All") return false;
+    throw new Undecidable(
+      `device ${device.id} breaks a constraint of a claim for all devices, which the scheduler fails on`,
+    );
+  }
+
+  private meets({ claim, device }: Grant, constraint: DeviceConstraint): boolean {
+    const name = constraint.matchAttribute ?? constraint.distinctAttribute;
+    if (name === undefined) throw new Undecidable("a claim has a kind of constraint that berth does not know");
+    const value = attributeOf(device, name);
+    const mustMatch = constraint.matchAttribute !== undefined;
+    return (
+      value !== undefined &&
+      this.grants.every(
+        (other) =>
+          other.claim !== claim ||
+          !other.alternative.constraints.includes(constraint) ||
+          (attributeOf(other.device, name) === value) === mustMatch,
+      )
+    );
+  }
+
+  /** Partitions of one physical device share its counters. */
+  private hasCounters(device: Device): boolean {
+    const { pool, traits } = device;
+    if (!traits.consumesCounters) return true;
+    const drawing = pool.devices.filter(
+      (other) => other === device || this.supply.isHeld(other) || this.grants.some((grant) => grant.device === other),
+    );
+    const draws = drawing.flatMap((other) => other.traits.consumesCounters ?? []);
+    return traits.consumesCounters.every(({ counterSet }) =>
+      Object.entries(pool.counters.get(counterSet) ?? {}).every(([name, { value }]) => {
+        const ofSet = draws.filter((draw) => draw.counterSet === counterSet);
+        return ofSet.reduce((sum, draw) => sum + milliOf(draw.counters?.[name]?.value), 0n) <= milliOf(value);
+      }),
+    );
+  }
+}
+
+/** Devices for every request of every claim, or undefined if there are none. Throws `Undecidable`. */
+export function allocate(claims: readonly Demands[], supply: Supply): Grant[] | undefined {
+  const search = new Search(claims, supply);
+  return search.from(0) ? search.grants : undefined;
+}

@@ -1,0 +1,52 @@
+import type { DeviceSelector } from "../../kube/devices.js";
+import type { KubeObject } from "../../kube/meta.js";
+import type { Device } from "./inventory.js";
+
+/** Berth cannot tell what the scheduler does with a claim. The message is the doubt. */
+export class Undecidable extends Error {}
+
+type Compile = (expression: string) => (device: Device) => boolean;
+
+let compile: Compile | undefined;
+
+/** Loads the CEL library, which is slow to import. Until then, every selector is a doubt. */
+export async function loadSelectorLanguage(): Promise<void> {
+  compile ??= (await import("./cel.js")).compileSelector;
+}
+
+/** Call with every object that the engine will see, before it decides. A selector always comes with a DeviceClass. */
+export async function prepareEngine(objects: Iterable<Pick<KubeObject, "kind">>): Promise<void> {
+  for (const { kind } of objects) if (kind === "DeviceClass") return loadSelectorLanguage();
+}
+
+const EXPRESSIONS_KEPT = 1000;
+const tests = new Map<string, (device: Device) => boolean | Undecidable>();
+
+function testOf(expression: string, compileLoaded: Compile): (device: Device) => boolean | Undecidable {
+  const results = new WeakMap<Device, boolean | Undecidable>();
+  let run: ReturnType<Compile> | undefined;
+  const evaluate = (device: Device): boolean | Undecidable => {
+    try {
+      return (run ??= compileLoaded(expression))(device);
+    } catch (error) {
+      const cause = (error instanceof Error ? error.message : String(error)).split("\n")[0];
+      const shown = expression.trim().replace(/\s+/g, " ");
+      return new Undecidable(`the selector \`${shown}\` cannot be evaluated for device ${device.id}: ${cause}`);
+    }
+  };
+  return (device) => results.get(device) ?? results.set(device, evaluate(device)).get(device)!;
+}
+
+/** Whether the device meets every selector. Throws `Undecidable`. */
+export function isSelected(device: Device, selectors: readonly DeviceSelector[]): boolean {
+  for (const { cel } of selectors) {
+    if (!compile) throw new Undecidable("device selectors were not evaluated: prepareEngine has not run");
+    const expression = cel?.expression ?? "";
+    if (tests.size >= EXPRESSIONS_KEPT) tests.clear();
+    if (!tests.has(expression)) tests.set(expression, testOf(expression, compile));
+    const result = tests.get(expression)!(device);
+    if (result instanceof Undecidable) throw result;
+    if (!result) return false;
+  }
+  return true;
+}

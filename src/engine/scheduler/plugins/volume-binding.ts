@@ -1,0 +1,153 @@
+import type { Cluster } from "../../cluster/cluster.js";
+import type { NodeState } from "../../cluster/node-state.js";
+import { formatNodeSelector } from "../../kube/node-selector.js";
+import { CLAIM, isBound, VOLUME, waitsForPod, type PersistentVolume } from "../../kube/storage.js";
+import type { CompiledFilter, Constraint, Plugin, PluginContext } from "../plugin.js";
+import { failsEverywhere, notCaptured } from "../refusal.js";
+import { affinityOf, keysOf, labelsFor, reaches } from "../volumes/affinity.js";
+import { UNBOUND_REASON, unboundClaim, unusableClaim, type ClaimFault } from "../volumes/claim-faults.js";
+import { classOf } from "../volumes/matching.js";
+import {
+  claimHead,
+  claimsOf,
+  missingClaim,
+  missingClaimReason,
+  volumeOf,
+  type PodClaim,
+} from "../volumes/pod-volumes.js";
+import { CAPACITY } from "../volumes/storage-capacity.js";
+import { isObstacle, WaitingClaim, type Obstacle, type Outcome } from "../volumes/waiting-claim.js";
+
+const NAME = "VolumeBinding";
+const READS = [CLAIM, VOLUME, "StorageClass", "CSINode", "CSIDriver", CAPACITY];
+
+function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: PersistentVolume): Constraint {
+  const selectorOn = affinityOf(cluster, volume);
+  const { name } = volume.metadata;
+  return {
+    ...claimHead(NAME, "volume-node-affinity", wanted, `volume ${name} of claim ${wanted.name}`),
+    scope: "node",
+    check: (node) => reaches(node, selectorOn(node)),
+    observe(node) {
+      const selector = selectorOn(node)!;
+      const found = labelsFor(node, keysOf(selector));
+      return {
+        reason: cluster.behaviour.messageHasOldVolumeAffinityWording
+          ? "node(s) had volume node affinity conflict"
+          : "node(s) didn't match PersistentVolume's node affinity",
+        unresolvable: true,
+        lasting: true,
+        found,
+        message: `claim ${wanted.name} is bound to volume ${name} in ${formatNodeSelector(selector)}; node has ${found}`,
+      };
+    },
+  };
+}
+
+function missingVolume(name: string, volumeName: string): ClaimFault {
+  return {
+    code: "volume-missing",
+    reason: "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+    lasting: true,
+    found: "no such volume",
+    message: `claim ${name} is bound to volume ${volumeName}, which does not exist`,
+  };
+}
+
+interface Waiting {
+  wanted: PodClaim;
+  claim: WaitingClaim;
+}
+
+/** A pod's waiting claims compete for the same volumes, so they are matched together, the smallest first. */
+function matchTogether(waiting: Waiting[]): Pick<CompiledFilter, "constraints" | "reserve"> {
+  const rank = ({ claim }: Waiting): number => (claim.selectedNode === undefined ? claim.bytes : -1);
+  waiting.sort((a, b) => rank(a) - rank(b));
+  const outcomes: Outcome[] = [];
+  let last: NodeState | undefined;
+  const outcomesOn = (node: NodeState): Outcome[] => {
+    if (node === last) return outcomes;
+    last = node;
+    outcomes.length = 0;
+    for (const { claim } of waiting) outcomes.push(claim.outcomeOn(node, outcomes));
+    return outcomes;
+  };
+  // The scheduler gives one reason for all of them: that of the first to fail.
+  const reasonOn = (node: NodeState): string =>
+    outcomesOn(node).find(isObstacle) === "capacity" && !outcomes.includes("selected-elsewhere")
+      ? "node(s) did not have enough free storage"
+      : "node(s) didn't find available persistent volumes to bind";
+  return {
+    constraints: waiting.map(({ wanted, claim }, at) => ({
+      ...claimHead(NAME, "no-volume-for-claim", wanted, claim.wanted),
+      scope: "node",
+      check: (node) => !isObstacle(outcomesOn(node)[at]!),
+      observe: (node) => ({
+        reason: reasonOn(node),
+        unresolvable: true,
+        ...claim.describe(node, outcomesOn(node)[at] as Obstacle),
+      }),
+    })),
+    reserve: (node) => waiting.flatMap(({ claim }, at) => claim.reserve(node, outcomesOn(node)[at]!)),
+  };
+}
+
+function compile({ cluster, pod, profile }: PluginContext, claims: PodClaim[]): CompiledFilter {
+  const constraints: Constraint[] = [];
+  const refusals: string[] = [];
+  const doubts: string[] = [];
+  const waiting: Waiting[] = [];
+  let unbound = false;
+  for (const wanted of claims) {
+    const { claim, name } = wanted;
+    const fail = ({ code, ...observation }: ClaimFault): number =>
+      constraints.push(failsEverywhere(claimHead(NAME, code, wanted), observation));
+    if (!claim) {
+      if (!wanted.ephemeral && !cluster.captured(CLAIM)) {
+        doubts.push(notCaptured(`claim ${name}`, CLAIM));
+        continue;
+      }
+      refusals.push(missingClaimReason(wanted));
+      // One missing claim is one blocker, and VolumeRestrictions comes first.
+      if (wanted.ephemeral || !profile.preFilters.includes("VolumeRestrictions"))
+        constraints.push(missingClaim(NAME, wanted));
+      continue;
+    }
+    const unusable = unusableClaim(pod, wanted, claim);
+    const storageClass = classOf(cluster, claim);
+    const volumeName = claim.spec?.volumeName ?? "";
+    if (unusable) {
+      refusals.push(unusable.reason);
+      fail(unusable);
+    } else if (isBound(claim)) {
+      const volume = volumeOf(cluster, claim);
+      if (volume) constraints.push(affinityConstraint(cluster, wanted, volume));
+      else if (cluster.captured(VOLUME)) fail(missingVolume(name, volumeName));
+      else doubts.push(notCaptured(`volume ${volumeName} of claim ${name}`, VOLUME));
+    } else if (storageClass && waitsForPod(storageClass) && !volumeName) {
+      waiting.push({ wanted, claim: new WaitingClaim(cluster, claim, storageClass) });
+    } else {
+      const outcome = unboundClaim(cluster, claim);
+      if (typeof outcome === "string") doubts.push(outcome);
+      else fail(outcome);
+      unbound ||= typeof outcome !== "string";
+    }
+  }
+  const matched = matchTogether(waiting);
+  return {
+    ...matched,
+    constraints: [...constraints, ...matched.constraints],
+    reportsEveryReason: true,
+    refusal: refusals[0] ?? (unbound ? UNBOUND_REASON : undefined),
+    doubts: [...doubts, ...waiting.flatMap(({ claim }) => claim.doubt ?? [])],
+    reads: READS,
+  };
+}
+
+export const volumeBinding: Plugin = {
+  name: NAME,
+  filter(context) {
+    const claims = claimsOf(context.cluster, context.pod);
+    return claims.length > 0 ? compile(context, claims) : undefined;
+  },
+};

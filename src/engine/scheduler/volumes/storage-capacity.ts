@@ -1,0 +1,56 @@
+import type { Cluster } from "../../cluster/cluster.js";
+import { SetIndex } from "../../cluster/set-index.js";
+import type { NodeState } from "../../cluster/node-state.js";
+import { labelOf } from "../../kube/meta.js";
+import { selects, toSelector, type Selector } from "../../kube/selector.js";
+import { bytesOf, type CsiDriver, type StorageCapacity, type StorageClass } from "../../kube/storage.js";
+
+export const CAPACITY = "CSIStorageCapacity";
+
+export function tracksCapacity({ objects }: Cluster, { provisioner = "" }: StorageClass): boolean {
+  return objects.get<CsiDriver>("CSIDriver", undefined, provisioner)?.spec?.storageCapacity === true;
+}
+
+/** A driver for local disks reports once per node, so reports are found by a label that they ask for. */
+class Reports {
+  private readonly keys = new Set<string>();
+  private readonly byLabel = new SetIndex<string, { className?: string; selector: Selector; bytes: number }>();
+  private readonly largest = new Map<string, Map<NodeState, number>>();
+
+  constructor(cluster: Cluster) {
+    for (const report of cluster.objects.list<StorageCapacity>(CAPACITY)) {
+      const limit = report.maximumVolumeSize ?? report.capacity;
+      if (limit === undefined) continue;
+      const [label] = Object.entries(report.nodeTopology?.matchLabels ?? {});
+      if (label) this.keys.add(label[0]);
+      const entry = {
+        className: report.storageClassName,
+        selector: toSelector(report.nodeTopology),
+        bytes: bytesOf(limit),
+      };
+      this.byLabel.update(label?.join("=") ?? "", entry, 1);
+    }
+  }
+
+  largestOn(className: string, node: NodeState): number {
+    let known = this.largest.get(className);
+    if (!known) this.largest.set(className, (known = new Map<NodeState, number>()));
+    let largest = known.get(node);
+    if (largest !== undefined) return largest;
+    largest = -1;
+    for (const label of ["", ...[...this.keys].map((key) => `${key}=${labelOf(node.labels, key)}`)])
+      for (const report of this.byLabel.get(label))
+        if (report.className === className && selects(report.selector, node.labels))
+          largest = Math.max(largest, report.bytes);
+    known.set(node, largest);
+    return largest;
+  }
+}
+
+const readReports = (cluster: Cluster): Reports => new Reports(cluster);
+
+/** The largest volume of a class that its driver says it can make for a node, or -1 where it says nothing. */
+export function largestVolume(cluster: Cluster, className: string): (node: NodeState) => number {
+  const reports = cluster.derived(readReports, [CAPACITY, "Node"]);
+  return (node) => reports.largestOn(className, node);
+}

@@ -1,0 +1,129 @@
+import type { Change, Cluster } from "../../cluster/cluster.js";
+import type { NodeState } from "../../cluster/node-state.js";
+import { HOSTNAME_LABEL, labelOf } from "../../kube/meta.js";
+import { formatNodeSelector, type NodeSelector } from "../../kube/node-selector.js";
+import { formatAmount } from "../../kube/quantity.js";
+import {
+  allowedNodes,
+  canProvision,
+  capacityBytes,
+  requestedBytes,
+  SELECTED_NODE,
+  VOLUME,
+  type PersistentVolume,
+  type StorageClass,
+  type VolumeClaim,
+} from "../../kube/storage.js";
+import type { Observation } from "../plugin.js";
+import { notCaptured } from "../refusal.js";
+import { keysOf, labelsFor, reaches } from "./affinity.js";
+import { bind, provision } from "./binding.js";
+import { matchingVolumes, reservedVolume } from "./matching.js";
+import { CAPACITY, largestVolume, tracksCapacity } from "./storage-capacity.js";
+import { unclaimedVolumes } from "./volume-index.js";
+
+export type Obstacle = "selected-elsewhere" | "no-volume" | "topology" | "capacity";
+
+/** An existing volume, a new one, or why neither. */
+export type Outcome = PersistentVolume | "provision" | Obstacle;
+
+export function isObstacle(outcome: Outcome): outcome is Obstacle {
+  return typeof outcome === "string" && outcome !== "provision";
+}
+
+const size = (bytes: number): string => formatAmount("storage", bytes);
+
+/** An unbound claim of a WaitForFirstConsumer class, which gets its volume where the pod lands. */
+export class WaitingClaim {
+  readonly bytes: number;
+  /** Set once a scheduler has asked for a volume on this node. */
+  readonly selectedNode: string | undefined;
+  /** What would decide and cannot be seen. The claim then stands in no node's way. */
+  readonly doubt: string | undefined;
+  private readonly className: string;
+  private readonly reserved: PersistentVolume | undefined;
+  private readonly hostless: PersistentVolume[];
+  private readonly hasLocalVolumes: boolean;
+  private readonly allowed: NodeSelector | undefined;
+  private readonly largestOn: ((node: NodeState) => number) | undefined;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly claim: VolumeClaim,
+    private readonly storageClass: StorageClass,
+  ) {
+    const className = (this.className = storageClass.metadata.name);
+    this.bytes = requestedBytes(claim);
+    this.selectedNode = labelOf(claim.metadata.annotations, SELECTED_NODE);
+    this.reserved = reservedVolume(cluster, claim);
+    const hostless = unclaimedVolumes(cluster, className, "*");
+    this.hostless = matchingVolumes(hostless, claim);
+    this.hasLocalVolumes = unclaimedVolumes(cluster, className).size > hostless.size;
+    this.allowed = allowedNodes(storageClass);
+    const tracked = canProvision(storageClass) && tracksCapacity(cluster, storageClass);
+    if (tracked && cluster.captured(CAPACITY)) this.largestOn = largestVolume(cluster, className);
+    else if (tracked) this.doubt = notCaptured(`the free space of class ${className}`, CAPACITY);
+    else if (!canProvision(storageClass) && !cluster.captured(VOLUME) && !this.hasVolumeInSight())
+      this.doubt = notCaptured(`a volume for claim ${claim.metadata.name}`, VOLUME);
+  }
+
+  /** `chosen` holds what the pod's other claims have taken on this node. */
+  outcomeOn(node: NodeState, chosen: readonly Outcome[]): Outcome {
+    if (this.selectedNode !== undefined && this.selectedNode !== node.name) return "selected-elsewhere";
+    const volume = this.selectedNode === undefined ? this.volumeOn(node, chosen) : undefined;
+    if (volume) return volume;
+    if (!canProvision(this.storageClass)) return this.doubt ? "provision" : "no-volume";
+    if (!reaches(node, this.allowed)) return "topology";
+    return this.largestOn && this.largestOn(node) < this.bytes ? "capacity" : "provision";
+  }
+
+  reserve(node: NodeState, outcome: Outcome): Change[] {
+    if (typeof outcome !== "string") return bind(this.claim, outcome);
+    return canProvision(this.storageClass) ? provision(this.cluster, this.claim, this.storageClass, node) : [];
+  }
+
+  get wanted(): string {
+    return `${size(this.bytes)} of class ${this.className} for claim ${this.claim.metadata.name}`;
+  }
+
+  describe(node: NodeState, obstacle: Obstacle): Pick<Observation, "lasting" | "found" | "message"> {
+    const claim = `claim ${this.claim.metadata.name}`;
+    const needs = `${claim} needs ${size(this.bytes)} of class ${this.className}`;
+    switch (obstacle) {
+      case "selected-elsewhere":
+        return { lasting: false, found: "another node", message: `${claim} awaits a volume on ${this.selectedNode}` };
+      case "no-volume": {
+        const message = this.reserved
+          ? `${claim} is promised volume ${this.reserved.metadata.name}, which this node cannot reach`
+          : `${needs}, which has no provisioner and no free volume that suits it on this node`;
+        return { lasting: true, found: "no volume", message };
+      }
+      case "topology": {
+        const found = labelsFor(node, keysOf(this.allowed));
+        const message = `${needs}, which provisions only in ${formatNodeSelector(this.allowed!)}; node has ${found}`;
+        return { lasting: true, found, message };
+      }
+      case "capacity": {
+        const largest = this.largestOn!(node);
+        const found = largest < 0 ? "no storage" : `${size(largest)} free`;
+        const message = `${needs}; driver ${this.storageClass.provisioner} reports ${found} for this node`;
+        return { lasting: largest < 0, found, message };
+      }
+    }
+  }
+
+  private hasVolumeInSight(): boolean {
+    return this.reserved !== undefined || this.hostless.length > 0 || this.hasLocalVolumes;
+  }
+
+  private volumeOn(node: NodeState, chosen: readonly Outcome[]): PersistentVolume | undefined {
+    const usable = (volume: PersistentVolume): boolean =>
+      !chosen.includes(volume) && reaches(node, volume.spec?.nodeAffinity?.required);
+    if (this.reserved) return usable(this.reserved) ? this.reserved : undefined;
+    const shared = this.hostless.find(usable);
+    if (!this.hasLocalVolumes) return shared;
+    const onHost = unclaimedVolumes(this.cluster, this.className, labelOf(node.labels, HOSTNAME_LABEL) ?? "");
+    const local = matchingVolumes(onHost, this.claim).find(usable);
+    return local && (!shared || capacityBytes(local) <= capacityBytes(shared)) ? local : shared;
+  }
+}
