@@ -23,8 +23,8 @@ function revisionOf(object: StatefulSet): string | undefined {
 function withRevision(object: StatefulSet, revision: string | undefined): StatefulSet {
   if (object.kind === "StatefulSet") return { ...object, status: { ...object.status, updateRevision: revision } };
   const { [GENERATION_ANNOTATION]: _old, ...annotations } = object.metadata.annotations ?? {};
-  if (revision !== undefined) annotations[GENERATION_ANNOTATION] = revision;
-  return { ...object, metadata: { ...object.metadata, annotations } };
+  const mark = revision === undefined ? undefined : { [GENERATION_ANNOTATION]: revision };
+  return { ...object, metadata: { ...object.metadata, annotations: { ...annotations, ...mark } } };
 }
 
 function newRevision({ kind, metadata, spec }: StatefulSet): string {
@@ -40,6 +40,20 @@ export function revised<T extends KubeObject>(live: T, next: T): KubeObject {
     after,
     sameTemplate(before.spec.template, after.spec.template) ? revisionOf(before) : newRevision(after),
   );
+}
+
+const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
+
+/** The object after `kubectl rollout restart`. */
+export function restarted(object: Deployment | StatefulSet): KubeObject {
+  const { template } = object.spec;
+  const annotations = template.metadata?.annotations;
+  // There is no clock, and the value only has to differ from the last.
+  const metadata = {
+    ...template.metadata,
+    annotations: { ...annotations, [RESTARTED_AT]: `${annotations?.[RESTARTED_AT] ?? ""}+` },
+  };
+  return revised(object, { ...object, spec: { ...object.spec, template: { ...template, metadata } } });
 }
 
 /** For want of the live template: whether a running pod shows no sign of coming from another. */

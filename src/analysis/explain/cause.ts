@@ -1,0 +1,62 @@
+import type { Defaulted } from "../../engine/admission/problem.js";
+import type { Path } from "../../engine/kube/meta.js";
+import type { Plan } from "../../engine/scheduler/plan.js";
+import type { Constraint } from "../../engine/scheduler/plugin.js";
+import type { Repair } from "../repair.js";
+import type { Row } from "./matrix.js";
+
+/** Each is also the id of the rule that reports it. */
+export type CauseKind =
+  | "selector-matches-no-node"
+  | "toleration-misses-taint"
+  | "constraints-conflict"
+  | "pod-too-large"
+  | "no-room"
+  | "host-port-taken"
+  | "spread-key-missing"
+  | "spread-domain-unusable"
+  | "min-domains-unreachable"
+  | "affinity-target-missing"
+  | "anti-affinity-blocks"
+  | "claim-blocks"
+  | "nodes-unavailable"
+  | "node-name-cannot-work";
+
+/** One side of a comparison: `pod tolerates` and `env=production:NoSchedule`. */
+export interface Evidence {
+  label: string;
+  text: string;
+  path?: Path;
+}
+
+/** The root of why a pod has no node. Paths start at the pod's template. */
+export interface Cause {
+  kind: CauseKind;
+  /** One clause, in lower case. */
+  summary: string;
+  /** Neither waiting nor other workloads leaving would help. */
+  lasting: boolean;
+  path?: Path;
+  part?: "key" | "value";
+  evidence: Evidence[];
+  notes: string[];
+  repairs: Repair[];
+}
+
+/** A pod that fits nowhere, as the writers of causes see it. */
+export interface Blocked {
+  plan: Plan;
+  /** The nodes in question, each with what it fails. */
+  rows: readonly Row[];
+  /** The fewest constraints that rule out all of `rows`. */
+  conflict: readonly Constraint[];
+  /** Every node, with all that it fails. */
+  allRows: readonly Row[];
+  defaulted: readonly Defaulted[];
+}
+
+/** The rows that pass the rest of the conflict, and so fail only this part of it. */
+export function stoppedOnlyBy({ rows, conflict }: Blocked, parts: readonly Constraint[]): Row[] {
+  const rest = conflict.filter((constraint) => !parts.includes(constraint));
+  return rows.filter(({ blockers }) => !blockers.some(({ constraint }) => rest.includes(constraint)));
+}

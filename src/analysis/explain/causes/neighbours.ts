@@ -1,0 +1,142 @@
+import type { Cluster } from "../../../engine/cluster/cluster.js";
+import { workloadIdOf } from "../../../engine/cluster/ownership.js";
+import type { Pod } from "../../../engine/cluster/pod.js";
+import { compareText } from "../../../engine/kube/meta.js";
+import { formatSelector } from "../../../engine/kube/selector.js";
+import type { Constraint } from "../../../engine/scheduler/plugin.js";
+import { describeTarget, shapesMatchingTerm } from "../../../engine/scheduler/plugins/affinity-terms.js";
+import { displayId, groupBy, listOf, namesOf, plural } from "../../wording.js";
+import { stoppedOnlyBy, type Blocked, type Cause, type Evidence } from "../cause.js";
+import { blockerOf } from "../matrix.js";
+
+function podsInTheWay(blocked: Blocked, constraint: Constraint): Pod[] {
+  const lists = new Set(stoppedOnlyBy(blocked, [constraint]).map((row) => blockerOf(row, constraint)?.pods ?? []));
+  return [...new Set([...lists].flat())];
+}
+
+/** One line per workload: who it is and where it runs. */
+function whereTheyRun(cluster: Cluster, pods: readonly Pod[], within: string): Evidence[] {
+  const groups = [...groupBy(pods, (pod) => workloadIdOf(cluster, pod))].sort(([a], [b]) => compareText(a, b));
+  return groups.slice(0, 3).map(([id, own]) => {
+    const nodes = own.flatMap(({ nodeName }) => (nodeName ? [{ name: nodeName }] : []));
+    return {
+      label: displayId(id, within),
+      text: nodes.length > 0 ? `runs on ${namesOf(nodes)}` : "has no node itself",
+    };
+  });
+}
+
+export function portCause(blocked: Blocked): Cause | undefined {
+  const constraint = blocked.conflict.find(({ subject }) => subject?.type === "port");
+  if (!constraint) return undefined;
+  const { cluster, pod } = blocked.plan;
+  const holders = podsInTheWay(blocked, constraint);
+  const isOwn = holders.every((holder) => holder.shape.ownerId === pod.shape.ownerId && pod.shape.ownerId);
+  return {
+    kind: "host-port-taken",
+    summary: `${constraint.wanted} is taken on every node that the pod could use`,
+    lasting: isOwn && blocked.conflict.length === 1,
+    path: constraint.path,
+    part: "value",
+    evidence: whereTheyRun(cluster, holders, pod.shape.namespace),
+    notes: [
+      ...(isOwn ? ["a host port allows one replica per node"] : []),
+      ...(pod.shape.spec.hostNetwork ? ["with hostNetwork, every containerPort is a host port"] : []),
+    ],
+    repairs: [],
+  };
+}
+
+export function antiAffinityCause(blocked: Blocked): Cause | undefined {
+  const constraint = blocked.conflict.find(({ code }) => code === "pod-anti-affinity" || code === "repelled-by-pod");
+  if (!constraint) return undefined;
+  const { cluster, pod } = blocked.plan;
+  const others = podsInTheWay(blocked, constraint);
+  const isOwn = others.every((other) => other.shape.ownerId === pod.shape.ownerId && pod.shape.ownerId);
+  const term = constraint.subject?.type === "pods" ? constraint.subject.terms[0] : undefined;
+  const owners = listOf([
+    ...new Set(others.map((other) => displayId(workloadIdOf(cluster, other), pod.shape.namespace))),
+  ]);
+  const summary = !term
+    ? `the anti-affinity of ${owners} keeps the pod off every node that it could use`
+    : isOwn
+      ? `anti-affinity allows one replica per ${term.topologyKey}, and the pod's nodes offer only ${others.length}`
+      : `every ${term.topologyKey} that the pod could use has a pod that it must avoid`;
+  return {
+    kind: "anti-affinity-blocks",
+    summary,
+    lasting: isOwn && blocked.conflict.length === 1,
+    path: constraint.path ?? ["metadata", "labels"],
+    evidence: [
+      ...(term && !isOwn ? [{ label: "pod avoids", text: describeTarget(term), path: term.path }] : []),
+      ...whereTheyRun(cluster, others, pod.shape.namespace),
+    ],
+    notes: term
+      ? []
+      : stoppedOnlyBy(blocked, [constraint])
+          .slice(0, 1)
+          .map((row) => blockerOf(row, constraint)!.message),
+    repairs: [],
+  };
+}
+
+export function affinityCause({ conflict, plan, allRows }: Blocked, lasting: boolean): Cause | undefined {
+  const constraint = conflict.find(({ code }) => code === "pod-affinity");
+  if (constraint?.subject?.type !== "pods") return undefined;
+  const { cluster, pod } = plan;
+  const { terms } = constraint.subject;
+  const podsOf = (term: (typeof terms)[number]): Pod[] =>
+    shapesMatchingTerm(cluster, term)
+      .flatMap((shape) => [...cluster.pods.ofShape(shape)])
+      .filter(({ id }) => id !== pod.id);
+  const base = {
+    kind: "affinity-target-missing",
+    lasting,
+    path: constraint.path,
+    notes: [],
+    repairs: [],
+  } satisfies Partial<Cause>;
+  const lonely = terms.find((term) => podsOf(term).length === 0);
+  const keyless = terms.find(({ topologyKey }) => cluster.topology(topologyKey).values.length === 0);
+  if (keyless) {
+    return {
+      ...base,
+      summary: `no node has the label ${keyless.topologyKey}, which the pod's affinity needs`,
+      path: [...keyless.path, "topologyKey"],
+      evidence: [],
+    };
+  }
+  if (!lonely) {
+    const jointly = terms.length > 1 && allRows.every((row) => blockerOf(row, constraint));
+    return {
+      ...base,
+      summary: jointly
+        ? "no placed pod matches all of the required affinity terms at once"
+        : `no node that the pod could use is ${constraint.wanted.replace("a place ", "")}`,
+      evidence: whereTheyRun(cluster, terms.flatMap(podsOf), pod.shape.namespace),
+      notes: jointly ? ["several required terms are met only by one pod that matches them all"] : [],
+    };
+  }
+  const elsewhere = podsOf({ ...lonely, namespaceSelector: [] });
+  const namespaces = [...new Set(elsewhere.map(({ shape }) => shape.namespace))].sort(compareText);
+  const widen = { op: "set", path: [...lonely.path, "namespaces"], value: namespaces } as const;
+  return {
+    ...base,
+    summary: `the pod must run beside a pod with ${describeTarget(lonely)}, and there is none`,
+    path: [...lonely.path, "labelSelector"],
+    evidence:
+      elsewhere.length > 0
+        ? [
+            {
+              label: `${formatSelector(lonely.selector)} matches`,
+              text: `${plural(elsewhere.length, "pod")} in ${listOf(namespaces)}`,
+            },
+          ]
+        : [],
+    notes: elsewhere.length > 0 ? ["a term searches only the pod's own namespace, unless it names others"] : [],
+    repairs:
+      namespaces.length === 1
+        ? [{ description: `add namespaces: [${namespaces[0]}]`, safe: false, edits: [widen] }]
+        : [],
+  };
+}

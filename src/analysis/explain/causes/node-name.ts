@@ -1,0 +1,43 @@
+import type { Plan } from "../../../engine/scheduler/plan.js";
+import { editDistance } from "../../../input/manifest/spelling.js";
+import { listOf } from "../../wording.js";
+import type { Cause } from "../cause.js";
+
+const NODE_NAME = ["spec", "nodeName"];
+
+export function nodeNameCause(plan: Plan): Cause {
+  const name = plan.pod.shape.spec.nodeName!;
+  const node = plan.cluster.node(name);
+  const base = { kind: "node-name-cannot-work", path: NODE_NAME, part: "value" } as const;
+  if (!node) {
+    const distances = plan.cluster.nodes.map((other) => ({
+      name: other.name,
+      distance: editDistance(name, other.name),
+    }));
+    const least = distances.reduce((min, { distance }) => Math.min(min, distance), 2);
+    const near = distances.filter((it) => it.distance === least || it.name.startsWith(`${name}.`)).map((it) => it.name);
+    // node-7 for node-1 is more likely a node that has gone than a slip of the hand.
+    const sameDigits = (other: string): boolean => other.replace(/\D/g, "").startsWith(name.replace(/\D/g, ""));
+    return {
+      ...base,
+      summary: `there is no node ${name}`,
+      lasting: true,
+      evidence: near.length > 0 ? [{ label: "did you mean", text: `${listOf(near, 3, "or")}?` }] : [],
+      notes: ["nodeName skips the scheduler: the pod gets no event, and is deleted after about a minute"],
+      repairs: near.slice(0, 3).map((value) => ({
+        description: `change nodeName to ${value}`,
+        safe: near.length === 1 && sameDigits(value),
+        edits: [{ op: "set", path: NODE_NAME, value }],
+      })),
+    };
+  }
+  const blockers = plan.blockers(node);
+  return {
+    ...base,
+    summary: `the kubelet on ${name} will refuse the pod`,
+    lasting: blockers.some(({ lasting }) => lasting),
+    evidence: blockers.map(({ message, constraint }) => ({ label: `${name}:`, text: message, path: constraint.path })),
+    notes: ["nodeName skips the scheduler: the pod does not wait for room, it fails"],
+    repairs: [],
+  };
+}

@@ -1,0 +1,83 @@
+import type { NodeState } from "../../../engine/cluster/node-state.js";
+import { compareText, labelOf, type Path } from "../../../engine/kube/meta.js";
+import type { Requirement } from "../../../engine/kube/selector.js";
+import type { Constraint } from "../../../engine/scheduler/plugin.js";
+import type { Repair } from "../../repair.js";
+import { listOf, namesWith } from "../../wording.js";
+import type { Cause, Evidence } from "../cause.js";
+import { labelMisses, LIKENESS_PHRASES, type LabelMiss } from "../near-miss.js";
+
+export interface WrittenRequirement {
+  requirement: Requirement;
+  /** Of the `nodeSelector` entry or the match expression. */
+  path: Path;
+}
+
+/** The label requirements behind a node affinity constraint. */
+export function requirementsOf({ subject, path }: Constraint): WrittenRequirement[] {
+  if (!path) return [];
+  if (subject?.type === "label") return [{ requirement: subject.requirement, path }];
+  return (subject?.type === "terms" ? subject.terms : []).flatMap((term, termIndex) =>
+    (term.matchExpressions ?? []).map((requirement, index) => ({
+      requirement,
+      path: [...path, termIndex, "matchExpressions", index],
+    })),
+  );
+}
+
+/** The field that holds the part that just misses. */
+export function missedField({ requirement, path }: WrittenRequirement, miss: LabelMiss): Pick<Cause, "path" | "part"> {
+  if (path[1] === "nodeSelector") return { path, part: miss.part };
+  return {
+    path: miss.part === "key" ? [...path, "key"] : [...path, "values", requirement.values!.indexOf(miss.written)],
+    part: "value",
+  };
+}
+
+export function labelRepairs(written: WrittenRequirement, misses: readonly LabelMiss[]): Repair[] {
+  return misses.map((miss) => {
+    const { path, part } = missedField(written, miss);
+    return {
+      description: miss.part === "key" ? `rename the key to ${miss.actual}` : `change the value to ${miss.actual}`,
+      safe: misses.length === 1,
+      edits: [
+        part === "key"
+          ? { op: "rename", path: path!, key: miss.actual }
+          : { op: "set", path: path!, value: miss.actual },
+      ],
+    };
+  });
+}
+
+export function missEvidence(miss: LabelMiss): Evidence {
+  return { label: namesWith(miss.nodes), text: `${miss.label} (${LIKENESS_PHRASES[miss.likeness]})` };
+}
+
+function valuesInUse(nodes: readonly NodeState[], key: string): Evidence {
+  const values = [...new Set(nodes.flatMap((node) => labelOf(node.labels, key) ?? []))].sort(compareText);
+  return values.length > 0
+    ? { label: "nodes have", text: `${key}=${listOf(values, 5, "or")}` }
+    : { label: "no node has", text: `any ${key} label` };
+}
+
+/** For a node affinity constraint that every one of `nodes` fails. */
+export function selectorCause(nodes: readonly NodeState[], constraint: Constraint): Cause {
+  const written = requirementsOf(constraint);
+  const nearest = written
+    .map((it) => ({ it, misses: labelMisses(nodes, it.requirement) }))
+    .find(({ misses }) => misses.length > 0);
+  const keys = [...new Set(written.map(({ requirement }) => requirement.key))];
+  const isEquality = constraint.subject?.type === "label" && constraint.subject.requirement.operator === "In";
+  return {
+    kind: "selector-matches-no-node",
+    summary: `no node ${isEquality ? "has" : "matches"} ${constraint.wanted}`,
+    lasting: true,
+    path: constraint.path,
+    ...(nearest && missedField(nearest.it, nearest.misses[0]!)),
+    evidence: nearest
+      ? nearest.misses.slice(0, 3).map(missEvidence)
+      : keys.slice(0, 3).map((key) => valuesInUse(nodes, key)),
+    notes: constraint.code === "added-affinity" ? ["the scheduler's profile adds this requirement to every pod"] : [],
+    repairs: nearest ? labelRepairs(nearest.it, nearest.misses) : [],
+  };
+}

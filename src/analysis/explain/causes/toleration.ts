@@ -1,0 +1,80 @@
+import type { NodeState } from "../../../engine/cluster/node-state.js";
+import { formatTaint, formatToleration, type Taint, type Toleration } from "../../../engine/kube/taints.js";
+import type { Repair } from "../../repair.js";
+import { namesWith, plural } from "../../wording.js";
+import { stoppedOnlyBy, type Blocked, type Cause } from "../cause.js";
+import { blockerOf } from "../matrix.js";
+import { tolerationMiss, type TolerationMiss } from "../near-miss.js";
+
+export function tolerateRepair(taints: readonly Taint[]): Repair {
+  return {
+    description: `tolerate ${taints.map(formatTaint).join(" and ")}`,
+    safe: false,
+    edits: taints.map(({ key, value, effect }) => ({
+      op: "append",
+      path: ["spec", "tolerations"],
+      value: value ? { key, operator: "Equal", value, effect } : { key, operator: "Exists", effect },
+    })),
+  };
+}
+
+export function tolerationRepair({ index, part, taint, likeness }: TolerationMiss, isOnlyCandidate: boolean): Repair {
+  const path = ["spec", "tolerations", index, part];
+  const value = taint[part];
+  return {
+    description: value ? `change the toleration's ${part} to ${value}` : "remove the toleration's value",
+    safe: isOnlyCandidate && likeness !== undefined,
+    edits: [value ? { op: "set", path, value } : { op: "remove", path }],
+  };
+}
+
+export interface MissedTaint extends TolerationMiss {
+  nodes: NodeState[];
+}
+
+/** The near misses among the taints that stop each node, likeliest first. */
+export function missedTaints(
+  tolerations: readonly Toleration[],
+  stopped: [NodeState, readonly Taint[]][],
+): MissedTaint[] {
+  const misses = new Map<string, MissedTaint>();
+  for (const [node, taints] of stopped) {
+    for (const miss of taints.flatMap((taint) => tolerationMiss(tolerations, taint) ?? [])) {
+      const id = formatTaint(miss.taint);
+      if (!misses.has(id)) misses.set(id, { ...miss, nodes: [] });
+      misses.get(id)!.nodes.push(node);
+    }
+  }
+  const likely = [...misses.values()].filter(({ likeness }) => likeness);
+  return likely.length > 0 ? likely : [...misses.values()];
+}
+
+export function tolerationCause(blocked: Blocked): Cause | undefined {
+  const taints = blocked.conflict.find(({ code }) => code === "untolerated-taint");
+  if (!taints) return undefined;
+  const rows = stoppedOnlyBy(blocked, [taints]);
+  const stopped = rows.map((row): [NodeState, readonly Taint[]] => [row.node, blockerOf(row, taints)?.taints ?? []]);
+  const misses = missedTaints(blocked.plan.pod.shape.spec.tolerations ?? [], stopped);
+  const miss = misses[0];
+  if (!miss) return undefined;
+  const path = ["spec", "tolerations", miss.index, miss.part];
+  const where =
+    rows.length === 1
+      ? "the only node"
+      : miss.nodes.length === rows.length
+        ? "every node"
+        : plural(miss.nodes.length, "node");
+  return {
+    kind: "toleration-misses-taint",
+    summary: `the toleration's ${miss.part} differs from the taint on ${where} that the pod could use`,
+    lasting: true,
+    path,
+    part: "value",
+    evidence: [
+      { label: "pod tolerates", text: formatToleration(miss.toleration), path },
+      { label: namesWith(miss.nodes), text: formatTaint(miss.taint) },
+    ],
+    notes: [],
+    repairs: misses.map((it) => tolerationRepair(it, misses.length === 1)),
+  };
+}

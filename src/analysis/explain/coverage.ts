@@ -1,0 +1,42 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import { daemonTargets } from "../../engine/controllers/daemon-targets.js";
+import type { DaemonSet } from "../../engine/kube/workloads.js";
+import type { Blocker, Plan } from "../../engine/scheduler/plan.js";
+import type { Constraint } from "../../engine/scheduler/plugin.js";
+import type { Row } from "./matrix.js";
+
+/** Why a node has no pod of a DaemonSet. For the first two the controller creates none; for `room` it stays Pending. */
+export type Miss = "scope" | "taint" | "room";
+
+export interface CoverageRow extends Row {
+  targeted: boolean;
+  miss: Miss | undefined;
+}
+
+export interface Coverage {
+  constraints: Constraint[];
+  rows: CoverageRow[];
+}
+
+/** A DaemonSet against every node. `plan` is that of its pod before it is pinned; without one, only targeting is judged. */
+export function coverageOf(cluster: Cluster, set: DaemonSet, plan?: Plan): Coverage {
+  const { scope, taints } = daemonTargets(cluster, set);
+  const targeting = [...scope, taints];
+  const isRepeat = (constraint: Constraint): boolean =>
+    targeting.some(({ code, wanted }) => code === constraint.code && wanted === constraint.wanted);
+  const scheduling = plan?.constraints.filter((constraint) => !isRepeat(constraint)) ?? [];
+  const rowOf = (node: NodeState): CoverageRow => {
+    const untargeted = targeting
+      .filter((it) => !it.check(node))
+      .map((constraint): Blocker => ({ constraint, ...constraint.observe(node) }));
+    const blockers = [
+      ...untargeted,
+      ...(plan?.blockers(node).filter(({ constraint }) => scheduling.includes(constraint)) ?? []),
+    ];
+    const first = blockers[0]?.constraint;
+    const miss = first && (first === taints ? "taint" : scope.includes(first) ? "scope" : "room");
+    return { node, blockers, targeted: untargeted.length === 0, miss };
+  };
+  return { constraints: [...targeting, ...scheduling], rows: cluster.nodes.map(rowOf) };
+}

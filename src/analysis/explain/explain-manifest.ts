@@ -1,0 +1,40 @@
+import { invalid } from "../../engine/admission/problem.js";
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import { inApplyOrder, planApply, type Applied } from "../../engine/controllers/apply.js";
+import { workloadOf } from "../../engine/controllers/workload.js";
+import { templatePathOf } from "../../engine/kube/workloads.js";
+import { isWellFormed, type Submitted } from "../submitted.js";
+import { explainWorkload, refusedWorkload, type Explained } from "./explain-workload.js";
+
+/** Stores the object, but lets no controller act on it. */
+function store(cluster: Cluster, { actions }: Applied): void {
+  for (const action of actions) if (action.type !== "create-pod" && action.type !== "remove-pod") cluster.apply(action);
+}
+
+export function isWorkload({ object }: Submitted): boolean {
+  return templatePathOf(object.kind) !== undefined;
+}
+
+/** Applies what workloads refer to: namespaces, classes, claims and the like. */
+export function applySupporting(cluster: Cluster, submitted: readonly Submitted[]): void {
+  for (const it of inApplyOrder(submitted))
+    if (!isWorkload(it) && isWellFormed(it)) store(cluster, planApply(cluster, it));
+}
+
+/** Explains one manifest's workload as if it were the only one applied. */
+export function explainManifest(cluster: Cluster, submitted: Submitted): Explained {
+  const asWritten = { ...workloadOf(submitted.object), templatePath: [] };
+  if (!isWellFormed(submitted)) {
+    const faults = submitted.manifest.problems.filter(({ kind }) => kind !== "duplicate-key");
+    return refusedWorkload(
+      asWritten,
+      faults.map(({ path, message, hint }) => invalid(path, hint ? `${message}; ${hint}` : message)),
+    );
+  }
+  return cluster.trial(() => {
+    const applied = planApply(cluster, submitted);
+    if (applied.problems.length > 0) return refusedWorkload(asWritten, applied.problems);
+    store(cluster, applied);
+    return explainWorkload(cluster, workloadOf(cluster.objects.withId(applied.id) ?? applied.object));
+  });
+}

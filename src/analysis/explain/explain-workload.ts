@@ -1,0 +1,129 @@
+import type { Defaulted, Problem } from "../../engine/admission/problem.js";
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import { podsOfWorkload } from "../../engine/cluster/ownership.js";
+import type { Pod } from "../../engine/cluster/pod.js";
+import { nextPod } from "../../engine/controllers/create-pod.js";
+import { replicasOfWorkload, type Workload } from "../../engine/controllers/workload.js";
+import type { DaemonSet } from "../../engine/kube/workloads.js";
+import {
+  decide,
+  isUncertain,
+  tryPreemption,
+  withPinAsAffinity,
+  type Decision,
+  type Verdict,
+} from "../../engine/scheduler/decide.js";
+import { failureMessage } from "../../engine/scheduler/failure-message.js";
+import { Plan, type NodeScore } from "../../engine/scheduler/plan.js";
+import type { Constraint } from "../../engine/scheduler/plugin.js";
+import type { Candidate } from "../../engine/scheduler/preemption.js";
+import { namesOf, plural } from "../wording.js";
+import { coverageOf, type CoverageRow } from "./coverage.js";
+import { diagnose, type Diagnosis } from "./find-causes.js";
+import { rowsOf, type Row } from "./matrix.js";
+
+/** All that there is to say about a workload's next pod. */
+export interface Explained extends Diagnosis {
+  workload: Workload;
+  verdict: Verdict;
+  /** Why admission refuses the pod. Paths start at the template. */
+  problems: Problem[];
+  constraints: readonly Constraint[];
+  rows: (Row & Partial<CoverageRow>)[];
+  ranking: NodeScore[];
+  preemption: Candidate[];
+  schedulerMessage: string | undefined;
+  /** What berth cannot know about it. */
+  doubts: readonly string[];
+  notes: string[];
+  /** The pod that was judged. */
+  pod: Pod | undefined;
+}
+
+export function refusedWorkload(workload: Workload, problems: Problem[]): Explained {
+  const nothing = {
+    constraints: [],
+    rows: [],
+    ranking: [],
+    preemption: [],
+    doubts: [],
+    notes: [],
+    causes: [],
+    conflict: [],
+  };
+  return { ...nothing, workload, verdict: "rejected", problems, schedulerMessage: undefined, pod: undefined };
+}
+
+/** Judges the workload's next pod alone, and leaves the cluster as it was. */
+export function explainWorkload(cluster: Cluster, workload: Workload): Explained {
+  const { desired, current, old } = replicasOfWorkload(cluster, workload);
+  const isDaemon = workload.kind === "DaemonSet" && workload.object !== undefined;
+  const placed = current.filter((pod) => pod.nodeName);
+  const notes: string[] = [];
+  if (workload.kind === "Pod" && placed[0])
+    notes.push(`it is on ${placed[0].nodeName} now; this is where it could go if created again`);
+  else if (old.length > 0 && !isDaemon)
+    notes.push(`${plural(old.length, "pod")} of an earlier template still hold their places`);
+  else if (placed.length > 0 && placed.length >= desired && !isDaemon) {
+    const nodes = namesOf(placed.map((pod) => ({ name: pod.nodeName! })));
+    notes.push(`${placed.length} of ${desired} run now, on ${nodes}; this is about one more`);
+  }
+
+  return cluster.trial(() => {
+    // A DaemonSet's pod replaces its own on each node, and one that already waits has its quota.
+    const replaced = isDaemon ? podsOfWorkload(cluster, workload.id) : [];
+    const waiting = isDaemon ? undefined : current.find((pod) => !pod.nodeName);
+    for (const { id } of replaced) cluster.apply({ type: "delete-pod", id });
+    const next = nextPod(cluster, workload, { quotas: !waiting });
+    const pod = waiting ?? next.pod;
+    if (!pod) {
+      const rows = isDaemon ? coverageOf(cluster, workload.object as DaemonSet) : {};
+      return { ...refusedWorkload(workload, next.problems), ...rows };
+    }
+    cluster.apply({ type: "delete-pod", id: pod.id });
+    for (const change of pod === next.pod ? next.changes : []) cluster.apply(change);
+    const judged = isDaemon
+      ? judgeDaemon(cluster, workload, pod, next.defaulted)
+      : judge(decide(cluster, pod), next.defaulted);
+    return { ...judged, workload, problems: [], notes, pod };
+  });
+}
+
+type Judged = Omit<Explained, "workload" | "problems" | "notes" | "pod">;
+
+const NO_DIAGNOSIS: Diagnosis = { causes: [], conflict: [] };
+
+function judge({ plan, verdict, ranking, preemption, message }: Decision, defaulted: readonly Defaulted[]): Judged {
+  const rows = rowsOf(plan);
+  const diagnosis = ranking.length > 0 || plan.foreign ? NO_DIAGNOSIS : diagnose(plan, rows, defaulted);
+  const doubts = [...plan.doubts, ...(ranking.length > 1 ? plan.scoreDoubts : [])];
+  return {
+    ...diagnosis,
+    verdict,
+    constraints: plan.constraints,
+    rows,
+    ranking,
+    preemption,
+    schedulerMessage: message,
+    doubts,
+  };
+}
+
+function judgeDaemon(cluster: Cluster, workload: Workload, pod: Pod, defaulted: readonly Defaulted[]): Judged {
+  const plan = new Plan(cluster, pod);
+  const { constraints, rows } = coverageOf(cluster, workload.object as DaemonSet, plan);
+  const full = rows.filter(({ miss }) => miss === "room");
+  const preemption = full.flatMap(({ node }) => tryPreemption(plan, [node])?.best ?? []);
+  const stuck = full.filter(({ node }) => !preemption.some((candidate) => candidate.node === node));
+  const base = { constraints, rows, ranking: [], preemption, doubts: plan.doubts, schedulerMessage: undefined };
+  const fails = stuck.length > 0 || !rows.some(({ targeted }) => targeted);
+  const outcome = fails ? "unschedulable" : preemption.length > 0 ? "preempts" : "fits";
+  const verdict = plan.gated ? "gated" : isUncertain(plan) ? "unknown" : outcome;
+  if (!fails) return { ...base, ...NO_DIAGNOSIS, verdict };
+  if (stuck.length > 0) {
+    const pinned = new Plan(cluster, withPinAsAffinity(cluster, { ...pod, pinnedTo: stuck[0]!.node.name }));
+    const schedulerMessage = pinned.direct ? undefined : failureMessage(pinned, tryPreemption(pinned, cluster.nodes));
+    return { ...base, ...diagnose(plan, stuck, defaulted), verdict, schedulerMessage };
+  }
+  return { ...base, ...diagnose(plan, rows, defaulted), verdict };
+}

@@ -1,0 +1,85 @@
+import type { Defaulted } from "../../engine/admission/problem.js";
+import type { Plan } from "../../engine/scheduler/plan.js";
+import type { Constraint } from "../../engine/scheduler/plugin.js";
+import type { Blocked, Cause } from "./cause.js";
+import { claimCause, conflictCause } from "./causes/general.js";
+import { affinityCause, antiAffinityCause, portCause } from "./causes/neighbours.js";
+import { nodeNameCause } from "./causes/node-name.js";
+import { resourceCause } from "./causes/resources.js";
+import { selectorCause } from "./causes/selector.js";
+import { skewCause, spreadKeyCause } from "./causes/spread.js";
+import { tolerationCause } from "./causes/toleration.js";
+import { blockerOf, lastingRows, smallestConflict, type Row } from "./matrix.js";
+
+export interface Diagnosis {
+  /** Several only when each alone would leave no node. */
+  causes: Cause[];
+  /** The fewest constraints that together leave no node. */
+  conflict: Constraint[];
+}
+
+/** Why none of `allRows` takes the pod. What no wait would cure comes before what depends on today's load. */
+export function diagnose(plan: Plan, allRows: readonly Row[], defaulted: readonly Defaulted[] = []): Diagnosis {
+  if (plan.direct) return { causes: [nodeNameCause(plan)], conflict: smallestConflict(allRows) };
+  if (allRows.length === 0) return { causes: [NO_NODES], conflict: [] };
+  const forGood = lastingRows(allRows);
+  const lastingConflict = smallestConflict(forGood);
+  if (lastingConflict.length > 0) {
+    const blocked = { plan, rows: forGood, conflict: lastingConflict, allRows, defaulted };
+    const fatal = forGood[0]!.blockers
+      .map(({ constraint }) => constraint)
+      .filter((it) => forGood.every((row) => blockerOf(row, it)));
+    const conflicts = fatal.length > 0 ? fatal.map((constraint) => [constraint]) : [lastingConflict];
+    const causes = conflicts.map((conflict) => lastingCause({ ...blocked, conflict }));
+    return {
+      causes: causes.filter((cause, at) => causes.findIndex((it) => it.summary === cause.summary) === at),
+      conflict: lastingConflict,
+    };
+  }
+  const rows = allRows.filter((_, at) => forGood[at]!.blockers.length === 0);
+  const blocked = { plan, rows, conflict: smallestConflict(rows), allRows, defaulted };
+  return { causes: [passingCause(blocked)], conflict: smallestConflict(allRows) };
+}
+
+const NO_NODES: Cause = {
+  kind: "nodes-unavailable",
+  summary: "the cluster has no nodes",
+  lasting: false,
+  evidence: [],
+  notes: [],
+  repairs: [],
+};
+
+function lastingCause(blocked: Blocked): Cause {
+  const [first, second] = blocked.conflict;
+  if (!second && first!.plugin === "NodeAffinity")
+    return selectorCause(
+      blocked.rows.map(({ node }) => node),
+      first!,
+    );
+  return (
+    tolerationCause(blocked) ??
+    claimCause(blocked, true) ??
+    (isHiddenByTaint(blocked) ? undefined : resourceCause(blocked, true)) ??
+    spreadKeyCause(blocked) ??
+    affinityCause(blocked, true) ??
+    conflictCause(blocked, true)
+  );
+}
+
+/** The nodes that are big enough, or have the GPU, are tainted: then the taint is the story. */
+function isHiddenByTaint({ conflict }: Blocked): boolean {
+  return conflict.some(({ code }) => code === "untolerated-taint");
+}
+
+function passingCause(blocked: Blocked): Cause {
+  return (
+    skewCause(blocked) ??
+    claimCause(blocked, false) ??
+    portCause(blocked) ??
+    antiAffinityCause(blocked) ??
+    resourceCause(blocked, false) ??
+    affinityCause(blocked, false) ??
+    conflictCause(blocked, false)
+  );
+}

@@ -1,0 +1,56 @@
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import type { Blocker, Plan } from "../../engine/scheduler/plan.js";
+import type { Constraint } from "../../engine/scheduler/plugin.js";
+
+export interface Row {
+  node: NodeState;
+  blockers: Blocker[];
+}
+
+export function rowsOf(plan: Plan, nodes: readonly NodeState[] = plan.cluster.nodes): Row[] {
+  return nodes.map((node) => ({ node, blockers: plan.blockers(node) }));
+}
+
+export function blockerOf(row: Row, constraint: Constraint): Blocker | undefined {
+  return row.blockers.find((blocker) => blocker.constraint === constraint);
+}
+
+/** The rows as they would be after any wait, and with every other pod gone. */
+export function lastingRows(rows: readonly Row[]): Row[] {
+  return rows.map(({ node, blockers }) => ({ node, blockers: blockers.filter(({ lasting }) => lasting) }));
+}
+
+// Beyond this many, the search settles for a set from which no constraint can be dropped.
+const EXACT_SIZE = 3;
+
+/** The fewest constraints that together rule out every row. Empty if some row has no blocker. */
+export function smallestConflict(rows: readonly Row[]): Constraint[] {
+  if (rows.length === 0 || rows.some(({ blockers }) => blockers.length === 0)) return [];
+  const all = [...new Set(rows.flatMap(({ blockers }) => blockers.map(({ constraint }) => constraint)))];
+  const distinct = new Map<string, Constraint[]>();
+  for (const { blockers } of rows) {
+    const failed = blockers.map(({ constraint }) => constraint);
+    distinct.set(failed.map((constraint) => all.indexOf(constraint)).join(), failed);
+  }
+  const failures = [...distinct.values()];
+  const spared = (chosen: Constraint[]): Constraint[] | undefined =>
+    failures.find((failed) => !failed.some((constraint) => chosen.includes(constraint)));
+  // Some constraint of a row that is still spared has to be in the answer.
+  const search = (chosen: Constraint[], room: number): Constraint[] | undefined => {
+    const next = spared(chosen);
+    if (!next) return chosen;
+    for (const constraint of room > 0 ? next : []) {
+      const found = search([...chosen, constraint], room - 1);
+      if (found) return found;
+    }
+    return undefined;
+  };
+  for (let size = 1; size <= EXACT_SIZE; size++) {
+    const found = search([], size);
+    if (found) return found;
+  }
+  return all.reduceRight((kept, constraint) => {
+    const without = kept.filter((other) => other !== constraint);
+    return spared(without) ? kept : without;
+  }, all);
+}

@@ -1,0 +1,138 @@
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import { labelOf } from "../../engine/kube/meta.js";
+import { valueMeets, type Requirement } from "../../engine/kube/selector.js";
+import { isPassingTaint, type Taint, type Toleration } from "../../engine/kube/taints.js";
+import { editDistance } from "../../input/manifest/spelling.js";
+
+/** Old keys of labels and taints, with their successors. */
+export const DEPRECATED_KEYS: ReadonlyMap<string, string> = new Map([
+  ["beta.kubernetes.io/arch", "kubernetes.io/arch"],
+  ["beta.kubernetes.io/os", "kubernetes.io/os"],
+  ["beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type"],
+  ["failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"],
+  ["failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"],
+  ["node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"],
+]);
+
+export type Likeness = "deprecated" | "case" | "prefix" | "typo" | "abbreviation";
+
+export const LIKENESS_PHRASES: Record<Likeness, string> = {
+  deprecated: "the key is deprecated",
+  case: "the letter case differs",
+  prefix: "the prefix differs",
+  typo: "likely a typo",
+  abbreviation: "one is short for the other",
+};
+
+/** `zone-a` and `zone-b`, or `a100` and `a10`, are siblings and no slip of the hand. */
+function areSiblings(a: string, b: string): boolean {
+  const skeleton = (text: string): string => text.replace(/\d+/g, "0").replace(/(^|[-_.0])[a-z]$/, "$1");
+  return skeleton(a) === skeleton(b);
+}
+
+export function wordLikeness(written: string, actual: string): Likeness | undefined {
+  if (written === actual) return undefined;
+  const [a, b] = [written.toLowerCase(), actual.toLowerCase()];
+  if (a === b) return "case";
+  if (a.replace(/[-_.]/g, "") === b.replace(/[-_.]/g, "")) return "typo";
+  const shorter = Math.min(a.length, b.length);
+  if (shorter < 3 || areSiblings(a, b) || a.match(/\d+/g)?.join() !== b.match(/\d+/g)?.join()) return undefined;
+  const allowed = shorter < 8 ? 1 : 2;
+  if (Math.max(a.length, b.length) > 3 && Math.abs(a.length - b.length) <= allowed && editDistance(a, b) <= allowed)
+    return "typo";
+  return /^[a-z]+$/.test(a + b) && (a.startsWith(b) || b.startsWith(a)) ? "abbreviation" : undefined;
+}
+
+export function keyLikeness(written: string, actual: string): Likeness | undefined {
+  if (written === actual) return undefined;
+  if (DEPRECATED_KEYS.get(written) === actual) return "deprecated";
+  if (written.toLowerCase() === actual.toLowerCase()) return "case";
+  const split = (key: string): [string, string] => [
+    key.slice(0, key.indexOf("/") + 1),
+    key.slice(key.indexOf("/") + 1),
+  ];
+  const [[writtenPrefix, writtenName], [actualPrefix, actualName]] = [split(written), split(actual)];
+  if (writtenName === actualName) return "prefix";
+  return writtenPrefix === actualPrefix && wordLikeness(writtenName, actualName) === "typo" ? "typo" : undefined;
+}
+
+export interface LabelMiss {
+  likeness: Likeness;
+  part: "key" | "value";
+  /** What the author wrote there, and what the nodes have in its place. */
+  written: string;
+  actual: string;
+  /** The label as those nodes have it. */
+  label: string;
+  nodes: NodeState[];
+}
+
+/** Labels that these nodes have and that the requirement was probably meant to match. The likeliest come first. */
+export function labelMisses(nodes: readonly NodeState[], requirement: Requirement): LabelMiss[] {
+  const { key, operator, values = [] } = requirement;
+  if (operator === "NotIn" || operator === "DoesNotExist") return [];
+  const misses = new Map<string, LabelMiss>();
+  const likenesses = new Map<string, Likeness | undefined>();
+  const note = (node: NodeState, miss: Omit<LabelMiss, "nodes">): void => {
+    const id = `${miss.part} ${miss.actual}`;
+    if (!misses.has(id)) misses.set(id, { ...miss, nodes: [] });
+    misses.get(id)!.nodes.push(node);
+  };
+  for (const node of nodes) {
+    const own = labelOf(node.labels, key);
+    if (valueMeets(requirement, own)) continue;
+    for (const written of own === undefined || operator !== "In" ? [] : values) {
+      const likeness = wordLikeness(written, own!);
+      if (likeness) note(node, { likeness, part: "value", written, actual: own!, label: `${key}=${own}` });
+    }
+    for (const [actual, value] of own === undefined ? Object.entries(node.labels) : []) {
+      if (!likenesses.has(actual)) likenesses.set(actual, keyLikeness(key, actual));
+      const likeness = likenesses.get(actual);
+      if (!likeness || !valueMeets(requirement, value)) continue;
+      note(node, {
+        likeness,
+        part: "key",
+        written: key,
+        actual,
+        label: operator === "In" ? `${actual}=${value}` : actual,
+      });
+    }
+  }
+  const all = [...misses.values()].sort((a, b) => b.nodes.length - a.nodes.length);
+  const current = all.filter(({ actual }) => !DEPRECATED_KEYS.has(actual));
+  const successors = all.filter(({ likeness }) => likeness === "deprecated");
+  return successors.length > 0 ? successors : current.length > 0 ? current : all;
+}
+
+export interface TolerationMiss {
+  /** In the pod's `tolerations`. */
+  index: number;
+  toleration: Toleration;
+  taint: Taint;
+  part: "key" | "value" | "effect";
+  /** Undefined when the part is simply another. */
+  likeness: Likeness | undefined;
+}
+
+/** A toleration that would cover the taint if one of its parts were otherwise. */
+export function tolerationMiss(tolerations: readonly Toleration[], taint: Taint): TolerationMiss | undefined {
+  if (isPassingTaint(taint)) return undefined;
+  const misses = tolerations.flatMap((toleration, index): TolerationMiss[] => {
+    const { key = "", value = "", effect, operator } = toleration;
+    const wrong = [
+      key !== taint.key && ("key" as const),
+      operator !== "Exists" && value !== (taint.value ?? "") && ("value" as const),
+      effect && effect !== taint.effect && ("effect" as const),
+    ].filter((part) => part !== false && part !== undefined && part !== "");
+    const part = wrong[0];
+    if (!key || !part || wrong.length > 1) return [];
+    const likeness =
+      part === "key"
+        ? keyLikeness(key, taint.key)
+        : part === "value"
+          ? wordLikeness(value, taint.value ?? "")
+          : undefined;
+    return part === "key" && !likeness ? [] : [{ index, toleration, taint, part, likeness }];
+  });
+  return misses.find(({ likeness }) => likeness) ?? misses[0];
+}

@@ -1,0 +1,37 @@
+import { compareText, parseId } from "../engine/kube/meta.js";
+
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : many}`;
+}
+
+/** `a`, `a and b`, `a, b and c`, or past `most` names `a, b, c and 4 more`. */
+export function listOf(items: readonly string[], most = 3, word = "and"): string {
+  const shown = items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : [...items];
+  const last = shown.pop() ?? "";
+  return shown.length > 0 ? `${shown.join(", ")} ${word} ${last}` : last;
+}
+
+export function namesOf(things: Iterable<{ name: string }>, most?: number): string {
+  return listOf([...new Set([...things].map(({ name }) => name))].sort(compareText), most);
+}
+
+/** The names as a subject with its verb: `n1 has`, `n1 and n2 have`. */
+export function namesWith(things: readonly { name: string }[], one = "has", many = "have"): string {
+  return `${namesOf(things)} ${new Set(things.map(({ name }) => name)).size === 1 ? one : many}`;
+}
+
+/** An id as kubectl would print it. The namespace is added unless it is `within`. */
+export function displayId(id: string, within = "default"): string {
+  const { kind, namespace, name } = parseId(id);
+  return `${kind.toLowerCase()}/${name}${namespace && namespace !== within ? ` in ${namespace}` : ""}`;
+}
+
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(item);
+  }
+  return groups;
+}

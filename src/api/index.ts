@@ -1,0 +1,6 @@
+export { explain, type ExplainOptions } from "./explain.js";
+export type { InputOptions, Source } from "./options.js";
+export type * from "../report/documents.js";
+export type * from "../report/explanation.js";
+export { UsageError } from "../engine/kube/usage-error.js";
+export { ClusterError, InputError } from "../input/input-error.js";

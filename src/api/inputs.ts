@@ -1,0 +1,93 @@
+import { submit, type Submitted } from "../analysis/submitted.js";
+import type { Scope } from "../analysis/scope.js";
+import { plural } from "../analysis/wording.js";
+import type { Cluster } from "../engine/cluster/cluster.js";
+import { ClusterLoader } from "../engine/controllers/load-cluster.js";
+import { behaviourOf } from "../engine/kube/behaviour.js";
+import { isModelled } from "../engine/kube/kinds.js";
+import { releaseOf } from "../engine/kube/release.js";
+import { parseSelector, selects } from "../engine/kube/selector.js";
+import { UsageError } from "../engine/kube/usage-error.js";
+import type { SourceFile } from "../input/manifest/manifest.js";
+import type { InputSummary } from "../report/documents.js";
+import type { InputOptions } from "./options.js";
+import { connectionFor, readCluster } from "./read-cluster.js";
+import { readAllManifests } from "./read-manifests.js";
+import { readProfiles } from "./read-profiles.js";
+
+/** All that a command has to go on. */
+export interface Inputs {
+  /** Empty when there is no cluster. */
+  cluster: Cluster;
+  /** There are nodes to judge placement against. */
+  hasCluster: boolean;
+  /** Undefined when no manifests were given. */
+  submitted: Submitted[] | undefined;
+  files: SourceFile[];
+  scope: Scope;
+  /** The moment that the cluster's state is of, in milliseconds, if it is known. */
+  now: number | undefined;
+  summary: InputSummary;
+}
+
+export async function loadInputs(options: InputOptions): Promise<Inputs> {
+  const selector = parseSelector(options.selector ?? "");
+  if (!selector) throw new UsageError(`"${options.selector}" is not a label selector; write it like app=web,tier!=db`);
+  // What is wrong with the flags or the manifests shows before a long read of the cluster.
+  releaseOf(options.kubeVersion);
+  const connection = await connectionFor(options);
+  const scope = {
+    namespace: options.namespace ?? connection?.namespace ?? "default",
+    all: options.allNamespaces ?? false,
+    selector,
+  };
+  const set = await readAllManifests(options);
+
+  const loader = new ClusterLoader();
+  const source = await readCluster(options, connection, (object) => loader.add(object));
+  const release = releaseOf(options.kubeVersion ?? source?.serverVersion ?? loader.newestKubelet, options.featureGates);
+  const profiles = options.schedulerConfig ? await readProfiles(options.schedulerConfig, release) : undefined;
+  const cluster = loader.build(behaviourOf(release, profiles), source?.kinds);
+  const hasCluster = cluster.captured("Node");
+
+  const submitted = set?.manifests
+    .map((manifest) => submit(manifest, scope.namespace))
+    .filter(({ object }) => selects(selector, object.metadata.labels));
+  if (submitted?.length === 0) throw new UsageError(`no manifest has the labels ${options.selector}`);
+  const unread =
+    submitted?.filter(({ object, manifest }) => !isModelled(object) && manifest.problems.length === 0).length ?? 0;
+  const passedOver = [
+    unread > 0 && `${plural(unread, "object")} of other kinds`,
+    set?.skipped &&
+      `${plural(set.skipped, "document")} that ${set.skipped === 1 ? "is no manifest" : "are no manifests"}`,
+  ].filter(Boolean);
+  const notes = [
+    ...release.notes,
+    ...(source?.notes ?? []),
+    ...(source?.hiddenKinds ?? []).map(
+      ({ kind, reason }) => `${kind} could not be read (${reason}); what depends on it is unknown`,
+    ),
+    ...(source && !hasCluster ? [`${source.name} has no Nodes, so placement is not checked`] : []),
+    ...(hasCluster && !cluster.captured("Pod") ? [`${source!.name} has no Pods, so its nodes count as empty`] : []),
+    ...(set?.notes ?? []),
+    ...(passedOver.length > 0 ? [`passed over ${passedOver.join(" and ")}`] : []),
+  ];
+  const summary: InputSummary = {
+    cluster: source
+      ? {
+          name: source.name,
+          live: Boolean(connection),
+          nodes: cluster.nodes.length,
+          pods: cluster.pods.size,
+          takenAt: source.takenAt ?? null,
+        }
+      : null,
+    kubeVersion: release.version,
+    stockProfile: cluster.behaviour.stockAssumed,
+    manifests: submitted?.length ?? 0,
+    passedOver: unread + (set?.skipped ?? 0),
+    notes,
+  };
+  const now = source?.takenAt ? Date.parse(source.takenAt) : undefined;
+  return { cluster, hasCluster, submitted, files: set?.files ?? [], scope, now, summary };
+}

@@ -1,0 +1,25 @@
+/** A file, a folder or `-`; text as a file would hold it; or objects that are already parsed. */
+export type Source = string | { name: string; text: string } | { objects: readonly object[] };
+
+/** What every command shares. Each is the flag of the same name. */
+export interface InputOptions {
+  manifests?: readonly Source[];
+  /** Without one, the kubeconfig's current context is read, unless `offline` is set. */
+  snapshots?: readonly (string | { objects: readonly object[] })[];
+  kubeconfig?: string;
+  context?: string;
+  as?: string;
+  asGroups?: readonly string[];
+  offline?: boolean;
+  namespace?: string;
+  allNamespaces?: boolean;
+  /** A label selector in kubectl's syntax. */
+  selector?: string;
+  kubeVersion?: string;
+  featureGates?: Readonly<Record<string, boolean>>;
+  /** A KubeSchedulerConfiguration, or the path of one. */
+  schedulerConfig?: string | object;
+  /** Told what is being done during long work. */
+  onProgress?: (status: string) => void;
+  signal?: AbortSignal;
+}

@@ -1,0 +1,44 @@
+import type { KubeObject } from "../engine/kube/meta.js";
+import type { PlainObject } from "../input/manifest/manifest.js";
+import type { Connection } from "../input/sources/live/connection.js";
+import { readSnapshots, type SnapshotInfo } from "../input/sources/snapshots.js";
+import type { InputOptions } from "./options.js";
+import { NO_FILE } from "./read-manifests.js";
+
+/** The live cluster to read, if there is no snapshot and a context exists. Nothing is contacted yet. */
+export async function connectionFor(options: InputOptions): Promise<Connection | undefined> {
+  if (options.offline || options.snapshots?.length) return undefined;
+  const { resolveContext } = await import("../input/sources/live/connection.js");
+  return resolveContext(options);
+}
+
+/** Streams the cluster's objects. Undefined when there is no cluster. */
+export async function readCluster(
+  options: InputOptions,
+  connection: Connection | undefined,
+  receive: (object: KubeObject) => void,
+): Promise<SnapshotInfo | undefined> {
+  const { snapshots = [], onProgress, signal } = options;
+  const onObject = receive as (object: PlainObject) => void;
+  if (connection) {
+    const { readLive } = await import("../input/sources/live/read-live.js");
+    return readLive(connection, onObject, {
+      signal,
+      onProgress: ({ kind, done, total }) =>
+        onProgress?.(`reading ${connection.name}: ${kind} (${done} of ${total} kinds)`),
+    });
+  }
+  for (const source of snapshots) {
+    // Through JSON, to drop nulls as the file readers do.
+    if (typeof source !== "string")
+      for (const object of source.objects)
+        receive(JSON.parse(JSON.stringify(object, (_, value) => value ?? undefined)));
+  }
+  const paths = snapshots.filter((source) => typeof source === "string");
+  if (paths.length === 0) return snapshots.length > 0 ? { name: NO_FILE, notes: [] } : undefined;
+  return readSnapshots(paths, onObject, {
+    signal,
+    onProgress: (bytes, total) =>
+      onProgress?.(`reading the snapshot: ${total ? `${Math.floor((100 * bytes) / total)}%` : `${bytes >> 20} MB`}`),
+  });
+}

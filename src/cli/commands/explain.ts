@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { EXIT, type Output } from "../output.js";
+import { formatOption, inputOptions, withSharedFlags, type SharedFlags } from "../shared-flags.js";
+
+interface Flags extends SharedFlags {
+  output: string;
+  node?: string;
+}
+
+export function addExplain(program: Command, output: Output): void {
+  withSharedFlags(program.command("explain"))
+    .summary("where a pod can go, why not elsewhere, and which node wins")
+    .description("Judges a workload's next pod. With no name: the manifests' workloads, or else all Pending pods.")
+    .argument("[type/name]", "such as deploy/web or Pod/shop/web-0")
+    .argument("[name]", "the name, when the type stands alone")
+    .option("--node <name>", "why not on this node?")
+    .addOption(formatOption())
+    .action(async (type: string | undefined, name: string | undefined, flags: Flags) => {
+      const { explain } = await import("../../api/explain.js");
+      const target = name ? `${type}/${name}` : type;
+      const document = await explain({ ...inputOptions(flags, output), target, node: flags.node });
+      output.notes(document.input.notes, flags);
+      if (flags.output === "json") output.writeJson(document);
+      else {
+        const { renderExplanation } = await import("../../report/explain-text.js");
+        output.write(renderExplanation(document, output.terminal(flags), Date.now()));
+      }
+      const stuck = document.workloads.some(({ verdict }) => verdict === "unschedulable" || verdict === "rejected");
+      output.status = stuck ? EXIT.findings : EXIT.ok;
+    });
+}

@@ -1,0 +1,35 @@
+import { basename } from "node:path";
+import { Command, CommanderError } from "commander";
+import { packageVersion } from "../api/package-files.js";
+import { UsageError } from "../engine/kube/usage-error.js";
+import { ClusterError, InputError } from "../input/input-error.js";
+import { printable } from "../report/terminal.js";
+import { addExplain } from "./commands/explain.js";
+import { EXIT, Output } from "./output.js";
+
+const COMMANDS = [addExplain];
+
+/** Runs one command line, and returns its exit status. */
+export async function run(args: readonly string[], output = new Output()): Promise<number> {
+  const program = new Command(basename(process.argv[1] ?? "") === "kubectl-berth" ? "kubectl berth" : "berth")
+    .description("Where your pods will land, why not elsewhere, and what will break, before you apply anything.")
+    .version(packageVersion())
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => output.write(text), writeErr: (text) => output.writeError(text) });
+  for (const add of COMMANDS) add(program, output);
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return output.status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    const isUsers = error instanceof UsageError || error instanceof InputError;
+    const known = isUsers || error instanceof ClusterError;
+    const message = error instanceof Error ? error.message : String(error);
+    const text = known ? message : `berth failed: ${message}\nThis is a bug. BERTH_DEBUG=1 shows where.`;
+    output.writeError(`error: ${text.split("\n").map(printable).join("\n")}\n`);
+    if (process.env.BERTH_DEBUG && error instanceof Error) output.writeError(`${error.stack}\n`);
+    return isUsers ? EXIT.usage : EXIT.failure;
+  } finally {
+    output.progress("");
+  }
+}

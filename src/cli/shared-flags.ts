@@ -1,0 +1,60 @@
+import { InvalidArgumentError, Option, type Command } from "commander";
+import type { InputOptions } from "../api/options.js";
+import type { DisplayFlags, Output } from "./output.js";
+
+export interface SharedFlags extends DisplayFlags, Omit<InputOptions, "manifests" | "snapshots" | "asGroups"> {
+  filename?: string[];
+  snapshot?: string[];
+  asGroup?: string[];
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+function parseGates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
+  const entries = text.split(",").map((item) => {
+    const [, name, value] = /^\s*(\w+)=(true|false)\s*$/i.exec(item) ?? [];
+    if (!name) throw new InvalidArgumentError("Write it like PodLevelResources=true,DynamicResourceAllocation=false.");
+    return [name, value!.toLowerCase() === "true"];
+  });
+  return { ...earlier, ...Object.fromEntries(entries) };
+}
+
+export function formatOption(...formats: string[]): Option {
+  return new Option("-o, --output <format>", "output format").choices(["text", "json", ...formats]).default("text");
+}
+
+export function withSharedFlags(command: Command): Command {
+  return command
+    .optionsGroup("Input:")
+    .option("-f, --filename <path>", "manifests: a file, a folder or -; repeatable", repeated)
+    .option("--snapshot <path>", "the cluster, as dumped by kubectl or berth; repeatable", repeated)
+    .option("--kubeconfig <file>", "the kubeconfig for the live cluster")
+    .option("--context <name>", "the kubeconfig context")
+    .option("--as <user>", "the user to impersonate")
+    .option("--as-group <group>", "a group to impersonate; repeatable", repeated)
+    .option("--offline", "connect to no cluster")
+    .option("-n, --namespace <name>", "the namespace, also for manifests without one")
+    .option("-A, --all-namespaces", "every namespace")
+    .option("-l, --selector <selector>", "only objects with these labels")
+    .option("--kube-version <version>", "the release to follow (default: the cluster's)")
+    .option("--feature-gates <list>", "gates that differ from the release's defaults", parseGates)
+    .option("--scheduler-config <file>", "a KubeSchedulerConfiguration")
+    .optionsGroup("Output:")
+    .option("-v, --verbose", "show all that long output would fold away")
+    .option("--color", "use colour even when not on a terminal")
+    .option("--no-color", "use no colour")
+    .optionsGroup("Options:");
+}
+
+export function inputOptions(flags: SharedFlags, output: Output, paths: readonly string[] = []): InputOptions {
+  const { filename = [], snapshot, asGroup, ...same } = flags;
+  return {
+    ...same,
+    manifests: [...paths, ...filename],
+    snapshots: snapshot,
+    asGroups: asGroup,
+    onProgress: (status) => output.progress(status),
+  };
+}

@@ -1,0 +1,111 @@
+import { groupBy, plural } from "../analysis/wording.js";
+import type { NodeExplanation, WorkloadExplanation } from "./explanation.js";
+import { columnWidths, table, widthOf, wrap, type Terminal } from "./terminal.js";
+
+const MOST_ROWS = 12;
+const NAMES_WIDTH = 24;
+
+/** As many names as fit a column, then a count of the rest. */
+export function foldNames(nodes: readonly { name: string }[], width = NAMES_WIDTH): string {
+  let text = nodes[0]!.name;
+  let shown = 1;
+  const rest = (count: number): string => (count < nodes.length ? ` +${nodes.length - count}` : "");
+  while (shown < nodes.length && widthOf(`${text} ${nodes[shown]!.name}${rest(shown + 1)}`) <= width)
+    text += ` ${nodes[shown++]!.name}`;
+  return text + rest(shown);
+}
+
+export function moreRows(hidden: readonly (readonly unknown[])[], { colors }: Terminal): string[] {
+  const count = hidden.reduce((sum, group) => sum + group.length, 0);
+  return count > 0 ? [colors.dim(`  and ${plural(count, "more node")}; --verbose shows all`)] : [];
+}
+
+/** What nodes that fail the same constraints have there, each different value once. */
+function foundIn(nodes: readonly NodeExplanation[], constraint: number, most: number): string | undefined {
+  const values = [
+    ...new Set(nodes.flatMap(({ blockers }) => blockers.find((it) => it.constraint === constraint)?.found ?? [])),
+  ].sort();
+  if (values.length <= 1) return values[0];
+  return values.join(" or ").length <= most ? values.join(" or ") : `${values[0]}, …`;
+}
+
+/** Nodes against the constraints that any of them fails. Nodes that fail alike share a row. */
+export function matrixLines(
+  workload: WorkloadExplanation,
+  nodes: readonly NodeExplanation[],
+  term: Terminal,
+): string[] {
+  const { colors, width, verbose } = term;
+  const failed = new Set(nodes.flatMap(({ blockers }) => blockers.map((it) => it.constraint)));
+  const columns = workload.constraints.flatMap((_, index) => (failed.has(index) ? [index] : []));
+  if (columns.length === 0) return [];
+  const keyOf = (node: NodeExplanation): string =>
+    node.blockers
+      .map((it) => `${it.constraint} ${it.lasting} ${verbose || it.code === "untolerated-taint" ? it.found : ""}`)
+      .join();
+  const all = [...groupBy(nodes, keyOf).values()].sort(
+    (a, b) => a[0]!.blockers.length - b[0]!.blockers.length || b.length - a.length,
+  );
+  const groups = verbose ? all : all.slice(0, MOST_ROWS);
+  const remark = ({ blockers, missed }: NodeExplanation): string => {
+    if (missed) return { scope: "out of scope", taint: "no pod", room: "Pending" }[missed];
+    return blockers.length === 1 && workload.winners.length === 0 ? "one change away" : "";
+  };
+  const rows = [
+    ["NODES", ...columns.map((index) => workload.constraints[index]!.title), ""].map(
+      (title) => title && colors.bold(title),
+    ),
+    ...groups.map((group) => [
+      foldNames(group),
+      ...columns.map((index) => {
+        const found = foundIn(group, index, 22);
+        return found === undefined ? colors.green("✓") : `${colors.red("✗")} ${found}`;
+      }),
+      remark(group[0]!) && colors.yellow(remark(group[0]!)),
+    ]),
+  ];
+  const more = moreRows(all.slice(groups.length), term);
+  if (columnWidths(rows).reduce((sum, column) => sum + column + 2, 0) <= width) return [...table(rows), ...more];
+  const stacked = groups.flatMap((group) => [
+    `  ${colors.bold(foldNames(group, width - 22))}  ${colors.yellow(remark(group[0]!))}`.trimEnd(),
+    ...(group[0]!.blockers.length === 0 ? [`    ${colors.green("✓")} fits`] : []),
+    ...group[0]!.blockers.flatMap(({ constraint }) =>
+      wrap(
+        `${workload.constraints[constraint]!.title}: ${foundIn(group, constraint, 40)}`,
+        width,
+        `    ${colors.red("✗")} `,
+      ),
+    ),
+  ]);
+  return [...stacked, ...more];
+}
+
+const SHORT_NAMES: Record<string, string> = {
+  TaintToleration: "TAINTS",
+  NodeAffinity: "LABELS",
+  NodeResourcesFit: "ROOM",
+  NodeResourcesBalancedAllocation: "BALANCE",
+  PodTopologySpread: "SPREAD",
+  InterPodAffinity: "PODS",
+  ImageLocality: "IMAGES",
+  DynamicResources: "DEVICES",
+};
+
+export function rankingLines(nodes: readonly NodeExplanation[], term: Terminal): string[] {
+  const scored = nodes.filter(({ total }) => total !== null).sort((a, b) => b.total! - a.total!);
+  const plugins = Object.keys(scored[0]?.scores ?? {}).filter((plugin) => scored.some(({ scores }) => scores[plugin]));
+  if (plugins.length === 0) return [];
+  const all = [...groupBy(scored, ({ scores }) => Object.values(scores).join()).values()];
+  const groups = term.verbose ? all : all.slice(0, MOST_ROWS / 2);
+  const rows = [
+    ["NODES", "SCORE", ...plugins.map((plugin) => SHORT_NAMES[plugin] ?? plugin)].map((title) =>
+      term.colors.bold(title),
+    ),
+    ...groups.map((group) => [
+      foldNames(group, 20),
+      String(group[0]!.total),
+      ...plugins.map((plugin) => String(group[0]!.scores[plugin])),
+    ]),
+  ];
+  return [...table(rows, "  ", (column) => column > 0), ...moreRows(all.slice(groups.length), term)];
+}

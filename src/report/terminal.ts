@@ -1,0 +1,80 @@
+import picocolors from "picocolors";
+import stringWidth from "string-width";
+
+export type Colors = ReturnType<typeof picocolors.createColors>;
+
+export interface Terminal {
+  width: number;
+  colors: Colors;
+  /** Show everything, where long lists would be cut short. */
+  verbose: boolean;
+}
+
+export function terminal({ width = 80, color = false, verbose = false } = {}): Terminal {
+  return { width, colors: picocolors.createColors(color), verbose };
+}
+
+// Control characters, and those that reorder the text around them.
+// eslint-disable-next-line no-control-regex
+const UNSAFE = /[\u0000-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that cannot steer a terminal. */
+export function printable(text: string): string {
+  return text.replace(UNSAFE, (char) =>
+    char === "\t" ? " " : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** The same, for every string in a document. Renderers start with this, so that no field can be forgotten. */
+export function allPrintable<T>(value: T): T {
+  if (typeof value === "string") return printable(value) as T;
+  if (Array.isArray(value)) return value.map(allPrintable) as T;
+  if (value === null || typeof value !== "object") return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [printable(key), allPrintable(item)])) as T;
+}
+
+/** Columns on screen, not counting colours. */
+export function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+}
+
+export function pad(text: string, width: number, align: "left" | "right" = "left"): string {
+  const gap = " ".repeat(Math.max(0, width - widthOf(text)));
+  return align === "left" ? text + gap : gap + text;
+}
+
+/** Breaks between words only, so that names and labels can be copied whole. */
+export function wrap(text: string, width: number, first = "", rest = " ".repeat(widthOf(first))): string[] {
+  const lines: string[] = [];
+  let line = first;
+  let empty = true;
+  for (const word of text.split(" ")) {
+    if (!empty && widthOf(line) + 1 + widthOf(word) > width) {
+      lines.push(line);
+      [line, empty] = [rest, true];
+    }
+    line += empty ? word : ` ${word}`;
+    empty = false;
+  }
+  return [...lines, line];
+}
+
+export function columnWidths(rows: readonly (readonly string[])[]): number[] {
+  return (rows[0] ?? []).map((_, column) => rows.reduce((most, row) => Math.max(most, widthOf(row[column] ?? "")), 0));
+}
+
+/** Aligned columns. Those in `right` are aligned to the right. */
+export function table(
+  rows: readonly (readonly string[])[],
+  indent = "  ",
+  right: (column: number) => boolean = () => false,
+): string[] {
+  const widths = columnWidths(rows);
+  return rows.map((row) =>
+    (indent + row.map((cell, at) => pad(cell, widths[at]!, right(at) ? "right" : "left")).join("  ")).trimEnd(),
+  );
+}
+
+export function sentence(clause: string): string {
+  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}${/[.?]$/.test(clause) ? "" : "."}`;
+}
