@@ -5,7 +5,7 @@ import { LAST_APPLIED_ANNOTATION, mergeApplied } from "../kube/apply-merge.js";
 import { compareText, idOf, valueAt, type KubeObject, type Path } from "../kube/meta.js";
 import type { PodObject } from "../kube/pod-spec.js";
 import { templatePathOf, type CronJob } from "../kube/workloads.js";
-import { admitClaim } from "./claims.js";
+import { admitClaim, retryClaims } from "./claims.js";
 import type { Action } from "./controller.js";
 import { currentRuns, nextRunOf } from "./job.js";
 import { adoption, revised } from "./revisions.js";
@@ -78,6 +78,7 @@ function podActions(cluster: Cluster, object: PodObject, live: KubeObject | unde
 function objectChanges(cluster: Cluster, object: KubeObject, live: KubeObject | undefined): Change[] {
   if (object.kind === "PersistentVolumeClaim" && !live) return admitClaim(cluster, object);
   const changes: Change[] = [{ type: "put", object }, ...(live ? [] : adoption(cluster, object, "manifest"))];
+  changes.push(...retryClaims(cluster, object, live));
   const cronJob = object as CronJob;
   if (object.kind === "CronJob" && !cronJob.spec.suspend && currentRuns(cluster, cronJob).length === 0) {
     changes.push({ type: "put", object: nextRunOf(cronJob) });

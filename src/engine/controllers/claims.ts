@@ -4,12 +4,13 @@ import type { Change, Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import type { Pod } from "../cluster/pod.js";
 import type { ResourceClaim } from "../kube/devices.js";
-import { compareText, idOf, timeOf, type ObjectMeta } from "../kube/meta.js";
+import { compareText, idOf, timeOf, type KubeObject, type ObjectMeta } from "../kube/meta.js";
 import {
   canProvision,
   CLAIM,
   claimNameOf,
   classNameOf,
+  isBound,
   isDefaultClass,
   VOLUME,
   waitsForPod,
@@ -18,6 +19,7 @@ import {
   type VolumeClaim,
 } from "../kube/storage.js";
 import { claimFromTemplate, deviceClaimsOf } from "../scheduler/devices/pod-claims.js";
+import { keyedBy } from "../scheduler/keyed.js";
 import { bind, provision } from "../scheduler/volumes/binding.js";
 import { canHold, classOf, matchingVolumes, offersAccessModes, reservedVolume } from "../scheduler/volumes/matching.js";
 import { claimsOf } from "../scheduler/volumes/pod-volumes.js";
@@ -81,6 +83,39 @@ function settle(cluster: Cluster, written: VolumeClaim, taken: Set<PersistentVol
 /** Puts a claim that is not bound yet, with the default class, and bound if that needs no pod. */
 export function admitClaim(cluster: Cluster, claim: VolumeClaim): Change[] {
   return settle(cluster, claim, new Set());
+}
+
+const NO_CLASS_STATED = "?";
+
+const pendingClaims = keyedBy<VolumeClaim>(CLAIM, (claim) =>
+  claim.metadata.deletionTimestamp || claim.status?.phase === "Lost" || isBound(claim)
+    ? []
+    : [classNameOf(claim) ?? NO_CLASS_STATED],
+);
+
+/** The classes whose pending claims an applied object may help. Applying it again unchanged helps none. */
+function classesHelpedBy(object: KubeObject, live: KubeObject | undefined): string[] {
+  if (object.kind === VOLUME) return live ? [] : classNameOf(object) ? [classNameOf(object)!] : ["", NO_CLASS_STATED];
+  if (object.kind !== "StorageClass") return [];
+  const becomesDefault = isDefaultClass(object) && !(live && isDefaultClass(live));
+  return [...(live ? [] : [object.metadata.name]), ...(becomesDefault ? [NO_CLASS_STATED] : [])];
+}
+
+/** What becomes of pending claims once `object`, which is not in the cluster yet, replaces `live`. */
+export function retryClaims(cluster: Cluster, object: KubeObject, live: KubeObject | undefined): Change[] {
+  const pending = classesHelpedBy(object, live).flatMap((className) => [...pendingClaims(cluster, className)]);
+  if (pending.length === 0) return [];
+  return cluster.trial(() => {
+    cluster.apply({ type: "put", object });
+    return pending.flatMap((claim) => {
+      const changes = admitClaim(cluster, claim);
+      // A new volume does nothing for a claim whose provisioner is stuck.
+      const bindsIt = changes.some((change) => change.type === "put" && idOf(change.object) === idOf(object));
+      if (object.kind === VOLUME && !bindsIt) return [];
+      for (const change of changes) cluster.apply(change);
+      return changes;
+    });
+  });
 }
 
 /** The claims that controllers create for a new pod. `claimTemplates` are those of its StatefulSet. */
