@@ -5,11 +5,14 @@ import type { PodSpec } from "../kube/pod-spec.js";
 import { addDefaultTolerations, defaultPod, dropDisabledFields, mergeLabelKeys } from "./defaults.js";
 import type { Draft } from "./draft.js";
 import { applyLimitRangeDefaults, checkLimitRanges } from "./limit-range.js";
+import { checkPodSecurity } from "./pod-security.js";
 import { resolvePriority } from "./priority.js";
 import { invalidIf, type Defaulted, type Problem } from "./problem.js";
 import { applyRuntimeClass } from "./runtime-class.js";
 import { validateContainers } from "./validate-containers.js";
 import { validatePlacement } from "./validate-placement.js";
+import { validateLifetime } from "./validate-lifetime.js";
+import { validateVolumes } from "./validate-volumes.js";
 import { validateLabels } from "./validate-selectors.js";
 
 /** A pod as a user or a controller submits it. */
@@ -36,6 +39,8 @@ function validatePod({ spec, labels, cluster }: Draft): Problem[] {
     ...validateLabels(labels, ["metadata", "labels"]),
     ...validateContainers(spec, true),
     ...validatePlacement(spec, cluster.behaviour),
+    ...validateVolumes(spec),
+    ...validateLifetime(spec, "Pod", cluster.behaviour),
     ...invalidIf(
       spec.nodeName && spec.schedulingGates?.length,
       ["spec", "nodeName"],
@@ -56,6 +61,7 @@ const STEPS: ((draft: Draft) => Problem[] | void)[] = [
   mergeLabelKeys,
   validatePod,
   checkLimitRanges,
+  checkPodSecurity,
 ];
 
 /** What the API server makes of a new pod. Quota depends on the moment, so `checkQuotas` is a step of its own. */

@@ -6,6 +6,7 @@ import { containerTotals, isExtended, isHugePages, isPodLevelResource, totalsOf 
 import { invalid, invalidIf, unlessOneOf, type Problem } from "./problem.js";
 
 const STANDARD_RESOURCES = ["cpu", "memory", "ephemeral-storage"];
+const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/;
 
 /** Names, resources and ports. `isPod` adds what the API server checks only once a template has become a pod. */
 export function validateContainers(spec: PodSpec, isPod: boolean): Problem[] {
@@ -22,6 +23,11 @@ export function validateContainers(spec: PodSpec, isPod: boolean): Problem[] {
       `two containers are named ${container.name}`,
     ),
     ...invalidIf(!container.image, [...path, "image"], `container ${container.name} has no image`),
+    ...unlessOneOf(
+      container.imagePullPolicy || "Always",
+      ["Always", "IfNotPresent", "Never"],
+      [...path, "imagePullPolicy"],
+    ),
     ...validateResources(container.resources, [...path, "resources"]),
     ...validatePorts(container, path, isPod && Boolean(spec.hostNetwork)),
   ]);
@@ -109,9 +115,19 @@ function validatePodLevel(spec: PodSpec): Problem[] {
 
 function validatePorts(container: Container, path: Path, hostNetwork: boolean): Problem[] {
   const inRange = (port: number): boolean => port >= 1 && port <= 65_535;
-  return (container.ports ?? []).flatMap(({ containerPort, hostPort, protocol }, index) => {
+  return (container.ports ?? []).flatMap(({ name, containerPort, hostPort, protocol }, index, all) => {
     const at = (field: string): Path => [...path, "ports", index, field];
     return [
+      ...invalidIf(
+        name && !PORT_NAME.test(name),
+        at("name"),
+        `"${name}" is not a valid port name: up to 15 lower-case letters, digits and single "-", with at least one letter`,
+      ),
+      ...invalidIf(
+        name && all.findIndex((port) => port.name === name) < index,
+        at("name"),
+        `two ports are named ${name}`,
+      ),
       ...invalidIf(!inRange(containerPort), at("containerPort"), "containerPort must be from 1 to 65535"),
       ...invalidIf(hostPort && !inRange(hostPort), at("hostPort"), "hostPort must be from 1 to 65535"),
       ...unlessOneOf(protocol || "TCP", ["TCP", "UDP", "SCTP"], at("protocol")),

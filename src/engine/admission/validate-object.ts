@@ -10,8 +10,10 @@ import { templatePathOf, type Deployment, type ReplicationController } from "../
 import { dropDisabledFields } from "./defaults.js";
 import { invalid, invalidIf, unlessOneOf, type Problem } from "./problem.js";
 import { validateContainers } from "./validate-containers.js";
+import { validateLifetime } from "./validate-lifetime.js";
 import { validatePlacement } from "./validate-placement.js";
 import { validateLabels, validateLabelSelector } from "./validate-selectors.js";
+import { validateVolumes } from "./validate-volumes.js";
 
 /** Why the API server would refuse the object itself. Paths start at its root. A Pod's spec is left to `admit`. */
 export function validateObject(object: KubeObject, release: Release): Problem[] {
@@ -49,12 +51,13 @@ function validateByKind(object: KubeObject, release: Release): Problem[] {
 function validateTemplate(template: PodTemplate, kind: string, release: Release): Problem[] {
   const spec: PodSpec = structuredClone(template.spec);
   dropDisabledFields(spec, release);
-  const policies = kind.endsWith("Job") ? ["OnFailure", "Never"] : ["Always"];
   return [
     ...validateLabels(template.metadata?.labels, ["metadata", "labels"]),
     ...validateContainers(spec, false),
     ...validatePlacement(spec, release),
-    ...unlessOneOf(spec.restartPolicy ?? "Always", policies, ["spec", "restartPolicy"]),
+    // A StatefulSet's volumes are checked only in its pods, which have those of its claim templates too.
+    ...(kind === "StatefulSet" ? [] : validateVolumes(spec)),
+    ...validateLifetime(spec, kind, release),
   ];
 }
 

@@ -1,6 +1,14 @@
 import { controllerOf, objectId, timeOf, type Labels } from "../kube/meta.js";
 import { NODE_NAME_FIELD } from "../kube/node-selector.js";
-import { REQUIRED, type Container, type ContainerStatus, type PodObject, type PodSpec } from "../kube/pod-spec.js";
+import {
+  isSidecar,
+  REQUIRED,
+  type Container,
+  type ContainerStatus,
+  type PodObject,
+  type PodSpec,
+  type PodStatus,
+} from "../kube/pod-spec.js";
 import { formatMilli } from "../kube/quantity.js";
 import type { Release } from "../kube/release.js";
 import { raiseTo, totalsOf } from "../kube/resources.js";
@@ -12,14 +20,19 @@ export const DELETION_COST_ANNOTATION = "controller.kubernetes.io/pod-deletion-c
 const KEPT_ANNOTATIONS = [MIRROR_ANNOTATION, DELETION_COST_ANNOTATION];
 const PLACELESS_VOLUMES = ["projected", "configMap", "secret", "downwardAPI"];
 
-export type UnshapedPod = Omit<Pod, "shape"> & { shape: ShapeSource };
+interface ReadShape extends ShapeSource {
+  /** The spec with what the pod holds during a resize, for releases that count it. */
+  resizing?: PodSpec;
+}
+
+export type UnshapedPod = Omit<Pod, "shape"> & { shape: ReadShape };
 
 /**
  * Turns the pods of a dump into small records, of which replicas share the bulk.
  * Shaping is a second step because it needs the release, which is known only once the whole dump is read.
  */
 export class PodReader {
-  private readonly sources = new Map<string, ShapeSource>();
+  private readonly sources = new Map<string, ReadShape>();
   private readonly shapes = new WeakMap<ShapeSource, PodShape>();
 
   read(object: PodObject): UnshapedPod {
@@ -31,10 +44,17 @@ export class PodReader {
     const ready = status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
     const terminating = Boolean(metadata.deletionTimestamp);
     const plain = ready && !terminating && !status?.resourceClaimStatuses;
+    const spec = slimSpec(object, pinnedTo);
     return {
       id: objectId("Pod", namespace, metadata.name),
       name: metadata.name,
-      shape: this.intern({ namespace, labels: metadata.labels ?? {}, owner, spec: slimSpec(object, pinnedTo) }),
+      shape: this.intern({
+        namespace,
+        labels: metadata.labels ?? {},
+        owner,
+        spec,
+        resizing: resizingSpec(spec, status),
+      }),
       nodeName: object.spec?.nodeName || undefined,
       pinnedTo,
       nominatedNode: status?.nominatedNodeName || undefined,
@@ -52,11 +72,14 @@ export class PodReader {
 
   shape(pod: UnshapedPod, release: Release): Pod {
     let shape = this.shapes.get(pod.shape);
-    if (!shape) this.shapes.set(pod.shape, (shape = makeShape(pod.shape, release)));
+    if (!shape) {
+      const spec = (release.gates.InPlacePodVerticalScaling && pod.shape.resizing) || pod.shape.spec;
+      this.shapes.set(pod.shape, (shape = makeShape({ ...pod.shape, spec }, release)));
+    }
     return Object.assign(pod, { shape });
   }
 
-  private intern(source: ShapeSource): ShapeSource {
+  private intern(source: ReadShape): ReadShape {
     const key = JSON.stringify(source);
     const known = this.sources.get(key);
     if (!known) this.sources.set(key, source);
@@ -78,18 +101,17 @@ function pinOf(spec: PodSpec | undefined): string | undefined {
 function slimSpec(object: PodObject, pinnedTo: string | undefined): PodSpec {
   const spec = object.spec ?? { containers: [] };
   const { affinity } = spec;
-  const infeasible = object.status?.conditions?.some((c) => c.type === "PodResizePending" && c.reason === "Infeasible");
-  const slim = (list: Container[] | undefined, statuses: ContainerStatus[] | undefined): Container[] | undefined =>
+  const slim = (list: Container[] | undefined): Container[] | undefined =>
     list?.map((container) => ({
       name: container.name,
       image: container.image,
       ports: container.ports,
       restartPolicy: container.restartPolicy,
-      resources: heldResources(container, statuses, infeasible ?? false),
+      resources: container.resources,
     }));
   return {
-    containers: slim(spec.containers, object.status?.containerStatuses) ?? [],
-    initContainers: slim(spec.initContainers, object.status?.initContainerStatuses),
+    containers: slim(spec.containers) ?? [],
+    initContainers: slim(spec.initContainers),
     resources: spec.resources,
     overhead: spec.overhead,
     resourceClaims: spec.resourceClaims,
@@ -116,6 +138,23 @@ function slimSpec(object: PodObject, pinnedTo: string | undefined): PodSpec {
   };
 }
 
+/** Undefined unless some container holds other amounts than it asks for. */
+function resizingSpec(spec: PodSpec, status: PodStatus | undefined): PodSpec | undefined {
+  const infeasible = status?.conditions?.some((c) => c.type === "PodResizePending" && c.reason === "Infeasible");
+  let differs = false;
+  const withHeld = (container: Container, statuses: ContainerStatus[] | undefined): Container => {
+    const resources = heldResources(container, statuses, infeasible ?? false);
+    if (resources === container.resources) return container;
+    differs = true;
+    return { ...container, resources };
+  };
+  const containers = spec.containers.map((it) => withHeld(it, status?.containerStatuses));
+  const initContainers = spec.initContainers?.map((it) =>
+    isSidecar(it) ? withHeld(it, status?.initContainerStatuses) : it,
+  );
+  return differs ? { ...spec, containers, initContainers } : undefined;
+}
+
 /** During an in-place resize a container holds the larger of what it has and what it wants. */
 function heldResources(
   container: Container,
@@ -127,7 +166,8 @@ function heldResources(
   if (!status?.resources) return container.resources;
   const differs = (list: typeof wanted): boolean =>
     Object.keys(list ?? {}).some((name) => list![name] !== wanted?.[name]);
-  if (!differs(status.resources.requests) && !differs(status.allocatedResources)) return container.resources;
+  if (!infeasible && !differs(status.resources.requests) && !differs(status.allocatedResources))
+    return container.resources;
   const held = raiseTo(totalsOf(status.resources.requests), totalsOf(status.allocatedResources));
   if (!infeasible) raiseTo(held, totalsOf(wanted));
   const requests = Object.fromEntries([...held].map(([name, milli]) => [name, formatMilli(name, milli)]));

@@ -2,7 +2,17 @@ import { objectId, type Labels, type Path } from "../kube/meta.js";
 import { isSidecar, PREFERRED, REQUIRED, type PodAffinityTerm, type PodSpec } from "../kube/pod-spec.js";
 import { amountOf } from "../kube/quantity.js";
 import type { Release } from "../kube/release.js";
-import { isPodLevelResource, podRequests, resourceIndex, SCORING_DEFAULTS } from "../kube/resources.js";
+import {
+  addTo,
+  containerTotals,
+  isPodLevelResource,
+  podRequests,
+  raiseTo,
+  resourceIndex,
+  SCORING_DEFAULTS,
+  totalsOf,
+  type Totals,
+} from "../kube/resources.js";
 import { toSelector, type Selector } from "../kube/selector.js";
 
 export interface Owner {
@@ -63,11 +73,7 @@ export const ANY_IP = "0.0.0.0";
 
 export function makeShape({ namespace, labels, owner, spec, doubts }: ShapeSource, release: Release): PodShape {
   const totals = podRequests(spec);
-  const hasPodLevel = Object.keys(spec.resources?.requests ?? {}).some(isPodLevelResource);
-  const defaults = hasPodLevel
-    ? new Map([...SCORING_DEFAULTS].filter(([name]) => !totals.has(name)))
-    : SCORING_DEFAULTS;
-  const scored = podRequests(spec, defaults);
+  const scored = scoredRequests(spec, totals, release);
   return {
     namespace,
     labels,
@@ -84,6 +90,25 @@ export function makeShape({ namespace, labels, owner, spec, doubts }: ShapeSourc
     hostPorts: hostPortsOf(spec, release),
     terms: termsOf(spec, namespace),
   };
+}
+
+function scoredRequests(spec: PodSpec, totals: Totals, release: Release): Totals {
+  if (release.sidecarsScoreAsInitContainers && spec.initContainers?.some(isSidecar)) {
+    const scored = containerTotals({ containers: spec.containers }, "requests", SCORING_DEFAULTS);
+    spec.initContainers.forEach((container, index, all) => {
+      const alongside = containerTotals(
+        { containers: [container, ...all.slice(0, index).filter(isSidecar)] },
+        "requests",
+      );
+      raiseTo(scored, new Map([...SCORING_DEFAULTS, ...alongside]));
+    });
+    return addTo(scored, totalsOf(spec.overhead));
+  }
+  const hasPodLevel = Object.keys(spec.resources?.requests ?? {}).some(isPodLevelResource);
+  const defaults = hasPodLevel
+    ? new Map([...SCORING_DEFAULTS].filter(([name]) => !totals.has(name)))
+    : SCORING_DEFAULTS;
+  return podRequests(spec, defaults);
 }
 
 function hostPortsOf(spec: PodSpec, release: Release): HostPort[] {

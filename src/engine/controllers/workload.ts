@@ -2,7 +2,7 @@ import type { Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import { podsOfWorkload, workloadIdOf } from "../cluster/ownership.js";
 import { isActive, isFinished, type Pod } from "../cluster/pod.js";
-import { compareText, idOf, parseId, valueAt, type KubeObject, type Path } from "../kube/meta.js";
+import { compareText, controllerOf, idOf, parseId, valueAt, type KubeObject, type Path } from "../kube/meta.js";
 import type { PodObject, PodTemplate } from "../kube/pod-spec.js";
 import { templatePathOf } from "../kube/workloads.js";
 import type { Controller, PodOrder } from "./controller.js";
@@ -108,7 +108,7 @@ const bareOrders = new WeakMap<PodObject, PodOrder>();
 
 export function bareOrder(pod: PodObject): PodOrder {
   const { name, namespace, labels = {}, annotations } = pod.metadata;
-  if (!bareOrders.has(pod))
-    bareOrders.set(pod, { name, object: pod, request: { namespace: namespace!, labels, annotations, spec: pod.spec } });
+  const request = { namespace: namespace!, labels, annotations, owner: controllerOf(pod.metadata), spec: pod.spec };
+  if (!bareOrders.has(pod)) bareOrders.set(pod, { name, object: pod, request });
   return bareOrders.get(pod)!;
 }

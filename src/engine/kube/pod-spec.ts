@@ -26,6 +26,8 @@ export interface Container {
   resources?: ResourceRequirements;
   ports?: ContainerPort[];
   restartPolicy?: string;
+  imagePullPolicy?: string;
+  volumeMounts?: { name: string; mountPath?: string }[];
   securityContext?: Record<string, unknown>;
 }
 

@@ -18,6 +18,7 @@ const GATES = {
   DRAPrioritizedList: 34,
   DRAAdminAccess: 34,
   MatchLabelKeysInPodTopologySpreadSelectorMerge: 34,
+  ContainerRestartRules: 35,
   DRADeviceTaints: 36,
   DRAExtendedResource: 36,
   NodeDeclaredFeatures: 36,
@@ -43,9 +44,16 @@ export interface Release {
   balanceScoresTheChange: boolean;
   imageVolumesScore: boolean;
   devicesScore: boolean;
+  attachmentsCountTowardsLimits: boolean;
   incompleteDevicePoolsAreSkipped: boolean;
   messageHasOldSinglePodClaimWording: boolean;
   requiredAffinityValuesValidated: boolean;
+  /** When others are scored, a pod's sidecars count as init containers do, not beside its containers. */
+  sidecarsScoreAsInitContainers: boolean;
+  /** The incoming pod's namespaceSelector is also tried against no labels at all, so `NotIn` matches every namespace. */
+  namespaceSelectorAlsoTriesNoLabels: boolean;
+  /** The minor version that a Pod Security label's `latest` stands for. */
+  newestPodSecurityVersion: number;
 }
 
 function parseVersion(text: string): [major: number, minor: number, patch?: number] | undefined {
@@ -91,8 +99,12 @@ export function releaseOf(text: string = DEFAULT_VERSION, overrides: Readonly<Re
     balanceScoresTheChange: minor >= 36,
     imageVolumesScore: minor >= 36,
     devicesScore: minor >= 35,
+    attachmentsCountTowardsLimits: minor >= 32,
     incompleteDevicePoolsAreSkipped: minor >= 35,
     messageHasOldSinglePodClaimWording: minor < 34,
     requiredAffinityValuesValidated: minor >= 33,
+    sidecarsScoreAsInitContainers: minor < 32,
+    namespaceSelectorAlsoTriesNoLabels: minor >= 34,
+    newestPodSecurityVersion: minor,
   };
 }

@@ -1,11 +1,18 @@
 import type { AffinityTerm, PodShape } from "../../cluster/pod-shape.js";
 import type { PluginContext, Scorer, Tracker } from "../plugin.js";
-import { forEachPlaced, perShape, shapesMatchingTerm, TalliesByKey, termMatches } from "./affinity-terms.js";
+import {
+  forEachPlaced,
+  incomingTerms,
+  perShape,
+  shapesMatchingTerm,
+  TalliesByKey,
+  termMatches,
+} from "./affinity-terms.js";
 
 /** Each placed pod pulls or pushes its domains, through the newcomer's preferences and through its own terms. */
 export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer | undefined {
   const { hardWeight, ignorePreferredOfExisting } = profile.podAffinity;
-  const preferences = pod.shape.terms.filter((term) => term.weight !== undefined);
+  const preferences = incomingTerms(cluster, pod.shape).filter((term) => term.weight !== undefined);
   if (ignorePreferredOfExisting && preferences.length === 0) return undefined;
 
   const pullOf = ({ anti, weight }: AffinityTerm): number => (anti ? -(weight ?? 0) : (weight ?? hardWeight));

@@ -13,6 +13,14 @@ export function termMatches(cluster: Cluster, term: AffinityTerm, shape: PodShap
   );
 }
 
+/** The terms of the pod that is being scheduled, as the scheduler reads them. */
+export function incomingTerms(cluster: Cluster, { terms }: PodShape): readonly AffinityTerm[] {
+  if (!cluster.behaviour.namespaceSelectorAlsoTriesNoLabels) return terms;
+  return terms.map((term) =>
+    term.namespaceSelector?.length && selects(term.namespaceSelector, {}) ? { ...term, namespaceSelector: [] } : term,
+  );
+}
+
 export function shapesMatchingTerm(cluster: Cluster, term: AffinityTerm): PodShape[] {
   const namespaces = term.namespaceSelector ? [...cluster.pods.namespaces()] : [...new Set(term.namespaces)];
   return namespaces

@@ -9,6 +9,7 @@ import { affinityScorer } from "./affinity-score.js";
 import {
   describeTarget,
   forEachPlaced,
+  incomingTerms,
   namespaceDoubts,
   perShape,
   shapesMatchingTerm,
@@ -178,7 +179,7 @@ function repelledByOthers({ cluster, pod }: PluginContext): Tracked {
 export const interPodAffinity: Plugin = {
   name: NAME,
   filter(context) {
-    const required = context.pod.shape.terms.filter((term) => term.weight === undefined);
+    const required = incomingTerms(context.cluster, context.pod.shape).filter((term) => term.weight === undefined);
     const attracting = required.filter((term) => !term.anti);
     const parts = [
       ...(attracting.length > 0 ? [attraction(context, attracting)] : []),

@@ -34,7 +34,8 @@ function alongShape(shape: ScoringStrategy["shape"], utilization: number): numbe
 
 export function fitScorer({ pod, profile }: PluginContext): Scorer {
   const { type, resources, shape } = profile.fit.strategy;
-  const demands = demandsOf(resources, podRequests(pod.shape.spec, SCORING_DEFAULTS));
+  // Unlike the filter and the balance score, this score does not see the incoming pod's pod-level requests.
+  const demands = demandsOf(resources, podRequests({ ...pod.shape.spec, resources: undefined }, SCORING_DEFAULTS));
   const byShape = type === "RequestedToCapacityRatio";
   return {
     scope: "load",
