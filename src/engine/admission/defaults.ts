@@ -1,5 +1,5 @@
 import { writtenTerms } from "../cluster/pod-shape.js";
-import { containersOf, type PodSpec, type ResourceRequirements } from "../kube/pod-spec.js";
+import { containersOf, isSidecar, type PodSpec, type ResourceRequirements } from "../kube/pod-spec.js";
 import type { Path } from "../kube/meta.js";
 import { formatMilli, type Quantity } from "../kube/quantity.js";
 import type { Release } from "../kube/release.js";
@@ -27,7 +27,11 @@ export function fillMissing(
 }
 
 /** The API server silently drops the fields of a feature that is off. */
-export function dropDisabledFields(spec: PodSpec, { gates }: Release): void {
+export function dropDisabledFields(spec: PodSpec, { gates, dropsContainerRestartPolicy }: Release): void {
+  if (dropsContainerRestartPolicy && !gates.ContainerRestartRules) {
+    for (const container of spec.containers) delete container.restartPolicy;
+    for (const container of spec.initContainers ?? []) if (!isSidecar(container)) delete container.restartPolicy;
+  }
   if (!gates.PodLevelResources) delete spec.resources;
   if (!gates.SidecarContainers) for (const container of spec.initContainers ?? []) delete container.restartPolicy;
   if (!gates.DynamicResourceAllocation) {

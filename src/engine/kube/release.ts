@@ -52,6 +52,8 @@ export interface Release {
   sidecarsScoreAsInitContainers: boolean;
   /** The incoming pod's namespaceSelector is also tried against no labels at all, so `NotIn` matches every namespace. */
   namespaceSelectorAlsoTriesNoLabels: boolean;
+  /** Without ContainerRestartRules, a container's own restartPolicy is dropped, where older releases refuse it. */
+  dropsContainerRestartPolicy: boolean;
   /** The minor version that a Pod Security label's `latest` stands for. */
   newestPodSecurityVersion: number;
 }
@@ -83,6 +85,9 @@ export function releaseOf(text: string = DEFAULT_VERSION, overrides: Readonly<Re
     );
   const unread = Object.keys(overrides).filter((name) => !Object.hasOwn(GATES, name));
   if (unread.length > 0) notes.push(`feature gates that berth does not model are ignored: ${unread.join(", ")}`);
+  const early = Object.entries(GATES).filter(([name, since]) => overrides[name] && minor < since && since !== Infinity);
+  for (const [name, since] of early)
+    notes.push(`${name} is modelled as it works in 1.${since}, and may differ in 1.${minor}`);
 
   const entries = Object.entries(GATES).map(([name, since]) => [name, overrides[name] ?? minor >= since]);
   return {
@@ -94,7 +99,7 @@ export function releaseOf(text: string = DEFAULT_VERSION, overrides: Readonly<Re
     messageSaysNotFoundAfterMissingClaim: minor >= 34,
     messageHasOldVolumeAffinityWording: minor < 33,
     oversizedRequestIsUnresolvable: minor >= 34,
-    sidecarsHoldHostPorts: minor >= 33,
+    sidecarsHoldHostPorts: minor > 33 || (minor === 33 && patch >= 6),
     balanceSkipsBestEffort: minor >= 33,
     balanceScoresTheChange: minor >= 36,
     imageVolumesScore: minor >= 36,
@@ -105,6 +110,12 @@ export function releaseOf(text: string = DEFAULT_VERSION, overrides: Readonly<Re
     requiredAffinityValuesValidated: minor >= 33,
     sidecarsScoreAsInitContainers: minor < 32,
     namespaceSelectorAlsoTriesNoLabels: minor >= 34,
+    dropsContainerRestartPolicy: minor >= 34,
     newestPodSecurityVersion: minor,
   };
+}
+
+/** Whether the release is `since` or later, for fields that the API gained. */
+export function isSince({ version }: Release, since: string): boolean {
+  return newestVersion([version, since]) === version;
 }

@@ -129,16 +129,20 @@ function repulsion({ cluster }: PluginContext, term: AffinityTerm): Tracked {
 }
 
 /** The anti-affinity of pods that already run binds the newcomer too. */
-function repelledByOthers({ cluster, pod }: PluginContext): Tracked {
+function repelledByOthers({ cluster, pod }: PluginContext, hasOwnTerms: boolean): Tracked {
   const repelling = perShape((shape) =>
     shape.terms.filter((term) => term.anti && term.weight === undefined && termMatches(cluster, term, pod.shape)),
   );
   const tallies = new TalliesByKey(cluster);
   const finders = new Map<string, (node: NodeState) => Pod[]>();
-  const track: Tracker = (other, node, delta) => {
-    if (other.shape.terms.length === 0) return false;
+  let placedRepellers = 0;
+  const track: Tracker = (other, node, delta, supposed) => {
+    // With nothing to check among placed pods the scheduler skips this filter, and so misses a nominated pod's terms.
+    const wasSkipped = !hasOwnTerms && placedRepellers === 0;
+    if (other.shape.terms.length === 0 || (supposed && wasSkipped)) return false;
     let wide = false;
     for (const { topologyKey: key } of repelling(other.shape)) {
+      if (!supposed && cluster.topology(key).domainOf[node.id] !== NO_DOMAIN) placedRepellers += delta;
       wide = tallies.add(key, node, delta) || wide;
       if (finders.has(key)) continue;
       finders.set(
@@ -146,7 +150,7 @@ function repelledByOthers({ cluster, pod }: PluginContext): Tracked {
         neighbourFinder(cluster, key, (shape) => repelling(shape).some((term) => term.topologyKey === key)),
       );
     }
-    return wide;
+    return wide || wasSkipped !== (!hasOwnTerms && placedRepellers === 0);
   };
   const shapes = [...cluster.pods.shapesWithAffinity].filter((shape) =>
     shape.terms.some((term) => term.anti && termMatches(cluster, term, pod.shape)),
@@ -184,7 +188,7 @@ export const interPodAffinity: Plugin = {
     const parts = [
       ...(attracting.length > 0 ? [attraction(context, attracting)] : []),
       ...required.filter((term) => term.anti).map((term) => repulsion(context, term)),
-      repelledByOthers(context),
+      repelledByOthers(context, required.length > 0),
     ];
     return {
       constraints: parts.map(({ constraint }) => constraint),
