@@ -1,3 +1,5 @@
+export { check, type CheckOptions } from "./check.js";
+export { rules } from "./rules.js";
 export { explain, type ExplainOptions } from "./explain.js";
 export type { InputOptions, Source } from "./options.js";
 export type * from "../report/documents.js";

@@ -5,7 +5,7 @@ import type { Cluster } from "../engine/cluster/cluster.js";
 import { ClusterLoader } from "../engine/controllers/load-cluster.js";
 import { behaviourOf } from "../engine/kube/behaviour.js";
 import { isModelled } from "../engine/kube/kinds.js";
-import { releaseOf } from "../engine/kube/release.js";
+import { isSince, releaseOf } from "../engine/kube/release.js";
 import { parseSelector, selects } from "../engine/kube/selector.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import type { SourceFile } from "../input/manifest/manifest.js";
@@ -51,6 +51,10 @@ export async function loadInputs(options: InputOptions): Promise<Inputs> {
   const hasCluster = cluster.captured("Node");
 
   const submitted = set?.manifests
+    .map((manifest) => ({
+      ...manifest,
+      problems: manifest.problems.filter(({ since }) => !since || !isSince(release, since)),
+    }))
     .map((manifest) => submit(manifest, scope.namespace))
     .filter(({ object }) => selects(selector, object.metadata.labels));
   if (submitted?.length === 0) throw new UsageError(`no manifest has the labels ${options.selector}`);

@@ -4,10 +4,12 @@ import { packageVersion } from "../api/package-files.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import { ClusterError, InputError } from "../input/input-error.js";
 import { printable } from "../report/terminal.js";
+import { addCheck } from "./commands/check.js";
 import { addExplain } from "./commands/explain.js";
+import { addRules } from "./commands/rules.js";
 import { EXIT, Output } from "./output.js";
 
-const COMMANDS = [addExplain];
+const COMMANDS = [addCheck, addExplain, addRules];
 
 /** Runs one command line, and returns its exit status. */
 export async function run(args: readonly string[], output = new Output()): Promise<number> {

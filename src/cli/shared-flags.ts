@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { isAtLeast, SEVERITIES, type Severity } from "../analysis/check/finding.js";
 import type { InputOptions } from "../api/options.js";
-import type { DisplayFlags, Output } from "./output.js";
+import { EXIT, type DisplayFlags, type Output } from "./output.js";
 
 export interface SharedFlags extends DisplayFlags, Omit<InputOptions, "manifests" | "snapshots" | "asGroups"> {
   filename?: string[];
@@ -23,6 +24,18 @@ function parseGates(text: string, earlier: Record<string, boolean> = {}): Record
 
 export function formatOption(...formats: string[]): Option {
   return new Option("-o, --output <format>", "output format").choices(["text", "json", ...formats]).default("text");
+}
+
+export type FailOn = Severity | "never";
+
+export function failOnOption(): Option {
+  return new Option("--fail-on <severity>", "exit 1 on a finding this severe")
+    .choices([...SEVERITIES, "never"])
+    .default("error");
+}
+
+export function statusFor(findings: readonly { severity: Severity }[], failOn: FailOn): number {
+  return failOn !== "never" && findings.some(({ severity }) => isAtLeast(severity, failOn)) ? EXIT.findings : EXIT.ok;
 }
 
 export function withSharedFlags(command: Command): Command {

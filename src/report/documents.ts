@@ -70,3 +70,17 @@ export interface CheckReport {
   /** The rules that did not run for want of a cluster. */
   skippedRules: string[];
 }
+
+export interface RuleDescription {
+  id: string;
+  summary: string;
+  needsCluster: boolean;
+  /** The rule's page, in Markdown. */
+  text: string;
+}
+
+export interface RuleList {
+  apiVersion: typeof API_VERSION;
+  kind: "RuleList";
+  rules: RuleDescription[];
+}

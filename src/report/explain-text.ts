@@ -3,7 +3,7 @@ import type { Location } from "./documents.js";
 import type { CauseExplanation, Explanation, NodeExplanation, WorkloadExplanation } from "./explanation.js";
 import { formatLocation, inputHeading } from "./input-text.js";
 import { matrixLines, rankingLines } from "./matrix-text.js";
-import { allPrintable, pad, sentence, widthOf, wrap, type Terminal } from "./terminal.js";
+import { allPrintable, pad, paragraphs, sentence, widthOf, wrap, type Terminal } from "./terminal.js";
 
 export function renderExplanation(document: Explanation, term: Terminal, now: number): string {
   const { workloads, node, input } = allPrintable(document);
@@ -14,10 +14,7 @@ export function renderExplanation(document: Explanation, term: Terminal, now: nu
     inputHeading(input, term, now),
     ...(workloads.length > 0 ? sections : [["No pod is waiting for a node."]]),
   ];
-  return `${all
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join("\n"))
-    .join("\n\n")}\n`;
+  return paragraphs(all);
 }
 
 function verdictSentence(workload: WorkloadExplanation): string {

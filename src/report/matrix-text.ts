@@ -43,13 +43,21 @@ export function matrixLines(
     node.blockers
       .map((it) => `${it.constraint} ${it.lasting} ${verbose || it.code === "untolerated-taint" ? it.found : ""}`)
       .join();
+  // Dropping the selector would open most nodes, so those that the pod selects are the ones worth a look.
+  const isSelected = ({ blockers }: NodeExplanation): boolean =>
+    !blockers.some(({ plugin }) => /^Node(Affinity|Name)$/.test(plugin));
+  const distance = (node: NodeExplanation): number => node.blockers.length + (isSelected(node) ? 0 : 0.5);
   const all = [...groupBy(nodes, keyOf).values()].sort(
-    (a, b) => a[0]!.blockers.length - b[0]!.blockers.length || b.length - a.length,
+    (a, b) => distance(a[0]!) - distance(b[0]!) || b.length - a.length,
   );
+  const nearest = distance(all[0]![0]!);
   const groups = verbose ? all : all.slice(0, MOST_ROWS);
-  const remark = ({ blockers, missed }: NodeExplanation): string => {
+  const remark = (node: NodeExplanation): string => {
+    const { blockers, missed } = node;
     if (missed) return { scope: "out of scope", taint: "no pod", room: "Pending" }[missed];
-    return blockers.length === 1 && workload.winners.length === 0 ? "one change away" : "";
+    return blockers.length === 1 && distance(node) === nearest && workload.winners.length === 0
+      ? "one change away"
+      : "";
   };
   const rows = [
     ["NODES", ...columns.map((index) => workload.constraints[index]!.title), ""].map(

@@ -75,6 +75,15 @@ export function table(
   );
 }
 
+/** Only a plain word gets a capital: a name or a field must stay as it is written. */
 export function sentence(clause: string): string {
-  return `${clause.charAt(0).toUpperCase()}${clause.slice(1)}${/[.?]$/.test(clause) ? "" : "."}`;
+  return `${clause.replace(/^[a-z](?=[a-z]*[ :,]|[a-z]*-affinity )/, (first) => first.toUpperCase())}${/[.?]$/.test(clause) ? "" : "."}`;
+}
+
+/** Blocks of lines, with an empty line between those that have any. */
+export function paragraphs(blocks: readonly (readonly string[])[]): string {
+  return `${blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
 }

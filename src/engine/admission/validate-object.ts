@@ -1,4 +1,4 @@
-import { kindInfo } from "../kube/kinds.js";
+import { isModelled, kindInfo } from "../kube/kinds.js";
 import { valueAt, type KubeObject, type Path } from "../kube/meta.js";
 import { isDnsLabel, isDnsSubdomain } from "../kube/names.js";
 import type { DisruptionBudget, Service } from "../kube/objects.js";
@@ -17,6 +17,7 @@ import { validateVolumes } from "./validate-volumes.js";
 
 /** Why the API server would refuse the object itself. Paths start at its root. A Pod's spec is left to `admit`. */
 export function validateObject(object: KubeObject, release: Release): Problem[] {
+  if (!isModelled(object)) return [];
   const { name, namespace = "", labels } = object.metadata;
   const validName = ["Namespace", "Service"].includes(object.kind) ? isDnsLabel : isDnsSubdomain;
   const badNamespace = kindInfo(object.kind)?.namespaced && !isDnsLabel(namespace);

@@ -57,7 +57,7 @@ function valuesInUse(nodes: readonly NodeState[], key: string): Evidence {
   const values = [...new Set(nodes.flatMap((node) => labelOf(node.labels, key) ?? []))].sort(compareText);
   return values.length > 0
     ? { label: "nodes have", text: `${key}=${listOf(values, 5, "or")}` }
-    : { label: "no node has", text: `any ${key} label` };
+    : { label: `the key ${key}`, text: "is on no node" };
 }
 
 /** For a node affinity constraint that every one of `nodes` fails. */

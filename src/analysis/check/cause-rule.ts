@@ -1,0 +1,58 @@
+import type { Cause, CauseKind, Evidence } from "../explain/cause.js";
+import { namesOf, plural } from "../wording.js";
+import { isDeadlocked } from "./deadlock.js";
+import type { Report, Severity } from "./finding.js";
+import type { Rule } from "./rule.js";
+import type { Subject } from "./subject.js";
+
+export function evidenceLines(evidence: readonly Evidence[]): string[] {
+  return evidence.map(({ label, text }) => `${label} ${text}`);
+}
+
+/** What a cause does to the workload, in a line. */
+export function impactOf(subject: Subject): string {
+  const { desired, placed, pending, old, workload } = subject;
+  const names = (nodes: (string | undefined)[]): string => namesOf(nodes.flatMap((name) => (name ? [{ name }] : [])));
+  if (pending.length > 0 && subject.isDaemonSet) {
+    return `${plural(pending.length, "pod")} of ${desired} will stay Pending, for ${names(pending.map((pod) => pod.pinnedTo))}`;
+  }
+  if (pending.length > 0) {
+    const rollout = old.length > 0 ? `; the rollout stops with ${plural(old.length, "old pod")} left` : "";
+    return workload.kind === "Pod"
+      ? "the pod will not run"
+      : `${placed.length} of ${plural(desired, "replica")} can be placed${rollout}`;
+  }
+  if (placed.length === 0)
+    return workload.kind === "CronJob" ? "its next run will stay Pending" : "it has no pod now, and could place none";
+  const where = names(placed.map((pod) => pod.nodeName));
+  return `${plural(placed.length, "pod runs", "pods run")} now, on ${where}, and will not come back after a restart`;
+}
+
+function severityOf({ desired, placed, pending, workload, plan }: Subject, cause: Cause): Severity {
+  const parked =
+    desired === 0 &&
+    (workload.kind !== "CronJob" || Boolean((workload.object as { spec?: { suspend?: boolean } }).spec?.suspend));
+  if (parked) return "info";
+  // Whoever lifts the gate may also change the pod, and an operator may know of nodes to come.
+  if (plan?.gated || (!workload.object && pending.length === 0)) return "warning";
+  return cause.lasting || placed.length === 0 ? "error" : "warning";
+}
+
+export function causeReport(subject: Subject, cause: Cause): Report {
+  const { summary, evidence, notes, path, part, repairs } = cause;
+  const details = [...evidenceLines(evidence), ...notes, impactOf(subject)];
+  return subject.report({ severity: severityOf(subject, cause), message: summary, details, path, part, repairs });
+}
+
+/** The rule that reports one kind of root cause. A deadlocked rollout is its own cause, and is left to its rule. */
+export function causeRule(id: CauseKind): Rule {
+  return {
+    id,
+    *check({ subjects }) {
+      for (const subject of subjects) {
+        for (const cause of subject.causes)
+          if (cause.kind === id && !isDeadlocked(subject)) yield causeReport(subject, cause);
+      }
+    },
+  };
+}

@@ -1,0 +1,12 @@
+import type { CheckContext } from "./context.js";
+import type { Report } from "./finding.js";
+
+/** One kind of fault. Its text for users is `docs/rules/<id>.md`. */
+export interface Rule {
+  /** Stable: users' configuration and baselines name it. */
+  id: string;
+  /** It also runs when there is no cluster. */
+  offline?: boolean;
+  /** Asks the engine, and leaves the cluster as it found it. */
+  check(context: CheckContext): Iterable<Report>;
+}

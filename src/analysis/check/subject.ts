@@ -1,0 +1,79 @@
+import type { Workload } from "../../engine/controllers/workload.js";
+import type { KubeObject, Path } from "../../engine/kube/meta.js";
+import { isUncertain } from "../../engine/scheduler/decide.js";
+import type { Cause } from "../explain/cause.js";
+import { diagnose } from "../explain/find-causes.js";
+import { rowsOf } from "../explain/matrix.js";
+import { under } from "../repair.js";
+import { Outcome } from "../simulate/outcome.js";
+import type { Simulation } from "../simulate/simulation.js";
+import type { Report } from "./finding.js";
+
+/** A workload that is being checked, with the diagnosis that all rules share, so that one cause gives one finding. */
+export class Subject extends Outcome {
+  private diagnosed: readonly Cause[] | undefined;
+
+  /** @param live The object that a manifest updates. */
+  constructor(
+    simulation: Simulation,
+    workload: Workload,
+    readonly fromManifest: boolean,
+    readonly live: KubeObject | undefined,
+  ) {
+    super(simulation, workload);
+  }
+
+  get isDaemonSet(): boolean {
+    return this.workload.kind === "DaemonSet";
+  }
+
+  /** Why its pods wait, or why those that run could not come back. Empty if all is well, or berth cannot be sure. */
+  get causes(): readonly Cause[] {
+    return (this.diagnosed ??= this.diagnose());
+  }
+
+  /** A report on this workload, given with paths that start at its pod template. */
+  report({ path, repairs, ...rest }: Omit<Report, "object" | "path"> & { path?: Path }): Report {
+    const { id, templatePath } = this.workload;
+    return {
+      ...rest,
+      object: id,
+      path: [...templatePath, ...(path ?? ["spec"])],
+      repairs: repairs?.map((it) => under(templatePath, it)),
+    };
+  }
+
+  private diagnose(): readonly Cause[] {
+    const { cluster, pending, placed, workload } = this;
+    // Nothing brings a bare or finished pod back, and a DaemonSet makes no pod for a node that it cannot use.
+    const comesBack = !["Pod", "DaemonSet"].includes(workload.kind) && !(workload.kind === "Job" && this.desired === 0);
+    const plan = pending.length > 0 || comesBack ? this.plan : undefined;
+    if (!plan || plan.foreign) return [];
+
+    if (pending.length > 0 && !plan.gated) {
+      const pinned = pending.flatMap(({ pinnedTo }) => cluster.node(pinnedTo) ?? []);
+      const rows = rowsOf(plan, pinned.length > 0 ? pinned : cluster.nodes);
+      const isStuck = rows.every(({ blockers }) => blockers.length > 0) && !isUncertain(plan);
+      return isStuck ? diagnose(plan, rows, this.defaulted).causes : [];
+    }
+
+    // Claims and neighbours of a pod that does not exist yet say nothing about the pods that do.
+    const fixed = plan.constraints.filter(
+      ({ scope, subject }) =>
+        subject?.type === "resource" || (scope === "node" && subject?.type !== "claim") || subject?.type === "spread",
+    );
+    const homes = placed.flatMap(({ nodeName }) => cluster.node(nodeName) ?? []);
+    const isOpen = (node: (typeof homes)[number]): boolean =>
+      fixed.every((it) => it.check(node) || !it.observe(node).lasting);
+    if (homes.some(isOpen) || cluster.nodes.some(isOpen) || cluster.nodes.length === 0) return [];
+    const rows = rowsOf(plan).map(({ node, blockers }) => ({
+      node,
+      blockers: blockers.filter((it) => fixed.includes(it.constraint)),
+    }));
+    const { causes } = diagnose(plan, rows, this.defaulted);
+    // Without the template, a taint may have been bypassed by nodeName, and the pods' nodes may be outside the snapshot.
+    return workload.object
+      ? causes
+      : causes.filter(({ kind }) => kind === "selector-matches-no-node" && homes.length > 0);
+  }
+}

@@ -1,0 +1,53 @@
+import { labelOf, parseId, type Labels } from "../../engine/kube/meta.js";
+import type { Edit } from "../../input/manifest/edit.js";
+import { keyLikeness, wordLikeness } from "../explain/near-miss.js";
+import type { Repair } from "../repair.js";
+
+/** A workload and the labels of its pods. */
+export interface Backend {
+  id: string;
+  labels: Labels;
+}
+
+const NAME_KEYS = ["app", "name", "k8s-app", "app.kubernetes.io/name"];
+
+/** The edit that makes one entry of a Service's selector match, if it only just misses. */
+function nearEdit(key: string, value: string, labels: Labels): { edit: Edit; words: string } | undefined {
+  const path = ["spec", "selector", key];
+  const actual = labelOf(labels, key);
+  if (actual !== undefined) {
+    return (
+      wordLikeness(value, actual) && { edit: { op: "set", path, value: actual }, words: `change ${value} to ${actual}` }
+    );
+  }
+  const isTwin = (other: string): boolean =>
+    Boolean(keyLikeness(key, other)) || (NAME_KEYS.includes(key) && NAME_KEYS.includes(other));
+  const twin = Object.keys(labels).find((other) => labels[other] === value && isTwin(other));
+  return twin === undefined
+    ? undefined
+    : { edit: { op: "rename", path, key: twin }, words: `rename the key ${key} to ${twin}` };
+}
+
+/** The workload that a Service whose selector matches nothing was probably meant for. */
+export function likelyBackend(
+  serviceName: string,
+  selector: Labels,
+  backends: readonly Backend[],
+): (Backend & { repair?: Repair }) | undefined {
+  const near = backends.flatMap((backend) => {
+    const wrong = Object.entries(selector).filter(([key, value]) => labelOf(backend.labels, key) !== value);
+    const edits = wrong.flatMap(([key, value]) => nearEdit(key, value, backend.labels) ?? []);
+    return edits.length > 0 && edits.length === wrong.length ? [{ backend, edits }] : [];
+  });
+  const best = near.find(({ backend }) => parseId(backend.id).name === serviceName) ?? near[0];
+  if (!best) return backends.find(({ id }) => parseId(id).name === serviceName);
+  const safe = near.every(({ backend }) => backend.id === best.backend.id);
+  return {
+    ...best.backend,
+    repair: {
+      description: best.edits.map(({ words }) => words).join(" and "),
+      safe,
+      edits: best.edits.map(({ edit }) => edit),
+    },
+  };
+}

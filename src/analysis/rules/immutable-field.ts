@@ -1,0 +1,19 @@
+import { valueAt } from "../../engine/kube/meta.js";
+import type { Rule } from "../check/rule.js";
+
+const LONGEST_VALUE = 200;
+
+export default {
+  id: "immutable-field",
+  *check({ applied }) {
+    for (const { id, problems, live } of applied) {
+      for (const { message, path } of problems.filter(({ by }) => by === "immutable")) {
+        const value = path.includes("template") ? undefined : JSON.stringify(valueAt(live, path));
+        const now =
+          value && value.length <= LONGEST_VALUE ? `the live object has ${value}` : "the live object differs here";
+        const details = [now, "the apply fails; keep the live value, or delete the object first"];
+        yield { severity: "error", object: id, message, details, path };
+      }
+    }
+  },
+} satisfies Rule;

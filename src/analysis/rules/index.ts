@@ -1,0 +1,52 @@
+import type { Rule } from "../check/rule.js";
+import affinityTargetMissing from "./affinity-target-missing.js";
+import antiAffinityBlocks from "./anti-affinity-blocks.js";
+import claimBlocks from "./claim-blocks.js";
+import constraintsConflict from "./constraints-conflict.js";
+import daemonsetMissesNodes from "./daemonset-misses-nodes.js";
+import duplicateDefinition from "./duplicate-definition.js";
+import hostPortTaken from "./host-port-taken.js";
+import immutableField from "./immutable-field.js";
+import invalidManifest from "./invalid-manifest.js";
+import minDomainsUnreachable from "./min-domains-unreachable.js";
+import noRoom from "./no-room.js";
+import nodeNameCannotWork from "./node-name-cannot-work.js";
+import nodesUnavailable from "./nodes-unavailable.js";
+import placementUnknown from "./placement-unknown.js";
+import podOnWrongNode from "./pod-on-wrong-node.js";
+import podRefused from "./pod-refused.js";
+import podTooLarge from "./pod-too-large.js";
+import preferenceNotMet from "./preference-not-met.js";
+import rolloutDeadlock from "./rollout-deadlock.js";
+import selectorMatchesNoNode from "./selector-matches-no-node.js";
+import serviceSelectsNothing from "./service-selects-nothing.js";
+import spreadDomainUnusable from "./spread-domain-unusable.js";
+import spreadKeyMissing from "./spread-key-missing.js";
+import tolerationMissesTaint from "./toleration-misses-taint.js";
+
+export const RULES: readonly Rule[] = [
+  affinityTargetMissing,
+  antiAffinityBlocks,
+  claimBlocks,
+  constraintsConflict,
+  daemonsetMissesNodes,
+  duplicateDefinition,
+  hostPortTaken,
+  immutableField,
+  invalidManifest,
+  minDomainsUnreachable,
+  noRoom,
+  nodeNameCannotWork,
+  nodesUnavailable,
+  placementUnknown,
+  podOnWrongNode,
+  podRefused,
+  podTooLarge,
+  preferenceNotMet,
+  rolloutDeadlock,
+  selectorMatchesNoNode,
+  serviceSelectsNothing,
+  spreadDomainUnusable,
+  spreadKeyMissing,
+  tolerationMissesTaint,
+];

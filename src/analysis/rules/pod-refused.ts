@@ -1,0 +1,63 @@
+import type { Defaulted, Problem } from "../../engine/admission/problem.js";
+import type { Path } from "../../engine/kube/meta.js";
+import { isDeadlocked } from "../check/deadlock.js";
+import type { Rule } from "../check/rule.js";
+import type { Subject } from "../check/subject.js";
+import { describeSource, writtenPath } from "../explain/causes/resources.js";
+import { plural } from "../wording.js";
+
+/** Where the values came from that the author never wrote: the request or limit at fault, and its other half. */
+function origins(defaulted: readonly Defaulted[], path: Path): string[] {
+  const isRelated = (other: Path): boolean =>
+    other.length === path.length &&
+    other.every((step, at) => step === path[at] || (at === path.length - 2 && path.includes("resources")));
+  return defaulted
+    .filter((it) => isRelated(it.path) && it.path.includes("resources") && it.from !== "containers")
+    .map(({ path: field, from }) => {
+      const what = `${field.at(-1)} ${String(field.at(-2)).slice(0, -1)}`;
+      return from === "limit"
+        ? `the ${what} is a copy of the limit`
+        : `the ${what} is the default of ${describeSource(from)}`;
+    });
+}
+
+function impact({ workload, placed, pending, desired, old }: Subject): string {
+  const created = placed.length + pending.length;
+  if (workload.kind === "Pod") return "the API server refuses the pod";
+  if (created >= desired)
+    return created > 0
+      ? `${plural(created, "pod runs", "pods run")} now, but none can be created again`
+      : "no pod of it can be created";
+  const rollout = old.length > 0 ? "; the rollout stops" : "";
+  return `the ${workload.kind} is accepted, but only ${created} of ${plural(desired, "pod")} can be created${rollout}`;
+}
+
+function problemsOf(subject: Subject): readonly Problem[] {
+  if (subject.refusal.length > 0) return isDeadlocked(subject) ? [] : subject.refusal;
+  const { kind, object } = subject.workload;
+  const makesMore = object && kind !== "Pod" && (subject.desired > 0 || kind === "CronJob");
+  return makesMore ? subject.next.problems : [];
+}
+
+export default {
+  id: "pod-refused",
+  offline: true,
+  *check({ subjects }) {
+    for (const subject of subjects) {
+      const [first, ...more] = problemsOf(subject);
+      if (!first) continue;
+      const waitingHelps = [first, ...more].every(({ passing }) => passing) && subject.placed.length > 0;
+      yield subject.report({
+        severity: waitingHelps ? "warning" : "error",
+        message: first.message,
+        details: [
+          ...origins(subject.defaulted, first.path),
+          ...new Set(more.map(({ message }) => message)),
+          impact(subject),
+        ],
+        path: writtenPath(subject.defaulted, first.path),
+        part: "value",
+      });
+    }
+  },
+} satisfies Rule;

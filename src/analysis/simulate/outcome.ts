@@ -1,0 +1,68 @@
+import type { Defaulted, Problem } from "../../engine/admission/problem.js";
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import type { Pod } from "../../engine/cluster/pod.js";
+import { nextPod, type Creation } from "../../engine/controllers/create-pod.js";
+import { replicasOfWorkload, type Workload } from "../../engine/controllers/workload.js";
+import { idOf } from "../../engine/kube/meta.js";
+import { isUncertain } from "../../engine/scheduler/decide.js";
+import { Plan } from "../../engine/scheduler/plan.js";
+import type { Simulation } from "./simulation.js";
+
+/** How a workload stands once nothing moves. Valid until the cluster changes again; the costly parts are lazy. */
+export class Outcome {
+  readonly cluster: Cluster;
+  readonly desired: number;
+  /** Pods of the current template that have a node. */
+  readonly placed: readonly Pod[];
+  /** Pods of the current template that have none. */
+  readonly pending: readonly Pod[];
+  /** Pods of earlier templates. */
+  readonly old: readonly Pod[];
+  /** Why admission refused the last pod that was asked for. */
+  readonly refusal: readonly Problem[];
+  private creation: Creation | undefined;
+  private compiled: Plan | null | undefined;
+
+  constructor(
+    { cluster, refusals }: Simulation,
+    readonly workload: Workload,
+  ) {
+    const { desired, current, old } = replicasOfWorkload(cluster, workload);
+    this.cluster = cluster;
+    this.desired = desired;
+    this.placed = current.filter((pod) => pod.nodeName !== undefined);
+    this.pending = current.filter((pod) => pod.nodeName === undefined);
+    this.old = old;
+    const children =
+      refusals.size > 0 ? ["ReplicaSet", "Job"].flatMap((kind) => cluster.objects.ownedBy(workload.id, kind)) : [];
+    this.refusal = [workload.id, ...children.map(idOf)].flatMap((id) => refusals.get(id) ?? []);
+  }
+
+  /** The pod that it would create next, quota aside. */
+  get next(): Creation {
+    return (this.creation ??= nextPod(this.cluster, this.workload, { quotas: false }));
+  }
+
+  get defaulted(): readonly Defaulted[] {
+    return this.next.defaulted;
+  }
+
+  /** For a pod that waits, or else for the next one. A DaemonSet's is not pinned. Undefined if admission refuses it. */
+  get plan(): Plan | undefined {
+    if (this.compiled === undefined) {
+      const pod = this.pending[0] ?? this.next.pod;
+      this.compiled = pod ? new Plan(this.cluster, pod) : null;
+    }
+    return this.compiled ?? undefined;
+  }
+
+  get scheduled(): number {
+    return this.placed.filter((pod) => !pod.doubt).length;
+  }
+
+  /** Placed on an assumption, or waiting for a reason that berth cannot be sure of. */
+  get unknown(): number {
+    const unsure = this.pending.length > 0 && !this.plan!.gated && isUncertain(this.plan!);
+    return (unsure ? Math.max(this.desired, this.placed.length) : this.placed.length) - this.scheduled;
+  }
+}

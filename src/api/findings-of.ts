@@ -1,0 +1,25 @@
+import type { Finding as RuleFinding } from "../analysis/check/finding.js";
+import type { Outcome } from "../analysis/simulate/outcome.js";
+import type { Submitted } from "../analysis/submitted.js";
+import { formatPath, valueAt } from "../engine/kube/meta.js";
+import type { Finding, WorkloadResult } from "../report/documents.js";
+import { groupBy } from "../analysis/wording.js";
+import { locateField } from "./locations.js";
+
+export function resultOf(outcome: Outcome, hasCluster = true): WorkloadResult {
+  const { workload, desired } = outcome;
+  return hasCluster
+    ? { workload: workload.id, desired, scheduled: outcome.scheduled, unknown: outcome.unknown }
+    : { workload: workload.id, desired, scheduled: 0, unknown: desired };
+}
+
+/** Findings as plain data, with files and lines in place of fields. */
+export function findingsOf(findings: readonly RuleFinding[], submitted: readonly Submitted[] = []): Finding[] {
+  const manifests = groupBy(submitted, ({ id }) => id);
+  return findings.map(({ rule, severity, object, message, details, path, part }) => {
+    const twins = manifests.get(object) ?? [];
+    const manifest = twins.findLast((it) => valueAt(it.manifest.object, path) !== undefined) ?? twins.at(-1);
+    const { location = null, excerpt = null } = locateField(manifest, path, part) ?? {};
+    return { rule, severity, object, message, details, field: formatPath(path), location, excerpt, fix: null };
+  });
+}

@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { RULES } from "../analysis/rules/index.js";
+import { UsageError } from "../engine/kube/usage-error.js";
+import { closestWord } from "../input/manifest/spelling.js";
+import { API_VERSION, type RuleDescription, type RuleList } from "../report/documents.js";
+import { packagePath } from "./package-files.js";
+
+function describe(id: string, offline = false): RuleDescription {
+  const text = readFileSync(packagePath("docs", "rules", `${id}.md`), "utf8").replaceAll("\r\n", "\n");
+  const summary = text.split("\n\n")[1]!.replaceAll("\n", " ");
+  return { id, summary, needsCluster: !offline, text };
+}
+
+/** Every rule, or the one named, with the text of its page in the manual. */
+export function rules(id?: string): RuleList {
+  const wanted = RULES.filter((rule) => id === undefined || rule.id === id);
+  if (id !== undefined && wanted.length === 0) {
+    const alike = closestWord(
+      id,
+      RULES.map((rule) => rule.id),
+    );
+    throw new UsageError(`there is no rule ${id}; ${alike ? `did you mean ${alike}?` : "`berth rules` lists them"}`);
+  }
+  const described = wanted.map((rule) => describe(rule.id, rule.offline)).sort((a, b) => (a.id < b.id ? -1 : 1));
+  return { apiVersion: API_VERSION, kind: "RuleList", rules: described };
+}

@@ -1,0 +1,27 @@
+import { plural } from "../analysis/wording.js";
+import type { CheckReport } from "./documents.js";
+import { countsOf, findingBlocks } from "./finding-text.js";
+import { inputHeading } from "./input-text.js";
+import { paragraphs, wrap, type Terminal } from "./terminal.js";
+
+function placementSummary({ workloads, input }: CheckReport): string {
+  if (workloads.length === 0) return "No workloads.";
+  if (!input.cluster?.nodes) return `${plural(workloads.length, "workload")}; placement not checked.`;
+  const sum = (count: (result: (typeof workloads)[number]) => number): number =>
+    workloads.reduce((total, it) => total + count(it), 0);
+  const placed = sum(({ scheduled, desired }) => Math.min(scheduled, desired));
+  const unknown = sum((it) => it.unknown);
+  const pods = plural(
+    sum(({ desired }) => desired),
+    "pod",
+  );
+  return `${placed} of ${pods} placed${unknown > 0 ? `, ${unknown} unknown` : ""}, in ${plural(workloads.length, "workload")}.`;
+}
+
+export function renderCheck(report: CheckReport, term: Terminal, now: number): string {
+  const { findings, input } = report;
+  const closing = wrap(`${countsOf(findings)}. ${placementSummary(report)}`, term.width).map((line) =>
+    term.colors.bold(line),
+  );
+  return paragraphs([inputHeading(input, term, now), ...findingBlocks(findings, term), closing]);
+}
