@@ -21,7 +21,14 @@ import {
 import { claimFromTemplate, deviceClaimsOf } from "../scheduler/devices/pod-claims.js";
 import { keyedBy } from "../scheduler/keyed.js";
 import { bind, provision } from "../scheduler/volumes/binding.js";
-import { canHold, classOf, matchingVolumes, offersAccessModes, reservedVolume } from "../scheduler/volumes/matching.js";
+import {
+  bySize,
+  canHold,
+  classOf,
+  offersAccessModes,
+  reservedVolumes,
+  volumeTest,
+} from "../scheduler/volumes/matching.js";
 import { claimsOf } from "../scheduler/volumes/pod-volumes.js";
 import { attachmentsOn, unclaimedVolumes } from "../scheduler/volumes/volume-index.js";
 
@@ -58,8 +65,9 @@ function namedVolume(cluster: Cluster, claim: VolumeClaim, name: string): Persis
 /** The binder leaves volumes with more access modes to the claims that need them. */
 function freeVolume(cluster: Cluster, claim: VolumeClaim, taken: Set<PersistentVolume>): PersistentVolume | undefined {
   const modes = (volume: PersistentVolume): number => volume.spec?.accessModes?.length ?? 0;
-  return matchingVolumes(unclaimedVolumes(cluster, classNameOf(claim) ?? ""), claim)
-    .sort((a, b) => modes(a) - modes(b))
+  return [...unclaimedVolumes(cluster, classNameOf(claim) ?? "")]
+    .filter(volumeTest(claim))
+    .sort((a, b) => modes(a) - modes(b) || bySize(a, b))
     .find((volume) => !taken.has(volume));
 }
 
@@ -69,7 +77,7 @@ function settle(cluster: Cluster, written: VolumeClaim, taken: Set<PersistentVol
   const storageClass = classOf(cluster, claim);
   const named = claim.spec?.volumeName;
   const immediate = !named && !waitsForPod(storageClass);
-  const reserved = named ? namedVolume(cluster, claim, named) : reservedVolume(cluster, claim);
+  const reserved = named ? namedVolume(cluster, claim, named) : reservedVolumes(cluster, claim)[0];
   const volume = reserved ?? (immediate ? freeVolume(cluster, claim, taken) : undefined);
   if (volume) {
     taken.add(volume);

@@ -100,12 +100,20 @@ export function bytesOf(quantity: Quantity | undefined): number {
   return amountOf("storage", milliOf(quantity));
 }
 
+// Matching compares the same sizes on every node.
+const sizes = new WeakMap<ResourceList, number>();
+
+function storageOf(list: ResourceList | undefined): number {
+  if (!list) return 0;
+  return sizes.get(list) ?? sizes.set(list, bytesOf(list.storage)).get(list)!;
+}
+
 export function requestedBytes(claim: VolumeClaim): number {
-  return bytesOf(claim.spec?.resources?.requests?.storage);
+  return storageOf(claim.spec?.resources?.requests);
 }
 
 export function capacityBytes(volume: PersistentVolume): number {
-  return bytesOf(volume.spec?.capacity?.storage);
+  return storageOf(volume.spec?.capacity);
 }
 
 /** The claim behind a pod's volume, if it has one. */

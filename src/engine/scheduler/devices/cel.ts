@@ -113,16 +113,22 @@ function byDomain<T>(
   return Object.assign(domains, { get: (domain: string) => find(domain) ?? new Map() });
 }
 
-// The library cannot take `has` through an index, which is how nearly every selector uses it. Strings are passed over.
-const HAS_ON_INDEX =
-  /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\bhas\(\s*(device\.(?:attributes|capacity)\[\s*(?:"[^"\\]*"|'[^'\\]*')\s*\])\.(\w+)\s*\)/g;
+const STRING = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
+const DOMAINS = String.raw`device\.(?:attributes|capacity)`;
+const HAS_ON_INDEX = String.raw`\bhas\(\s*(${DOMAINS}\[\s*(?:${STRING})\s*\])\.(\w+)\s*\)`;
+const IN_DOMAINS = String.raw`\bin\s+(${DOMAINS})\b(?!\s*[[.])`;
+const REWRITTEN = new RegExp(`${STRING}|${HAS_ON_INDEX}|${IN_DOMAINS}`, "g");
+
+/** The library cannot take `has` through an index, and its `in` would find the empty map of an absent domain. */
+function rewrite(expression: string): string {
+  return expression.replace(REWRITTEN, (text, map?: string, key?: string, domains?: string) =>
+    map ? `("${key}" in ${map})` : domains ? `in ${domains}.map(domain, domain)` : text,
+  );
+}
 
 /** Throws if the expression does not parse, and its result throws if it does not give a boolean for a device. */
 export function compileSelector(expression: string): (device: Device) => boolean {
-  const rewritten = expression.replace(HAS_ON_INDEX, (text, map?: string, key?: string) =>
-    map ? `("${key}" in ${map})` : text,
-  );
-  const run = environment.parse(rewritten);
+  const run = environment.parse(rewrite(expression));
   return ({ driver, traits }) => {
     const device = {
       driver,

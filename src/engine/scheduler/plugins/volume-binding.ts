@@ -64,12 +64,20 @@ function matchTogether(waiting: Waiting[]): Pick<CompiledFilter, "constraints" |
   const rank = ({ claim }: Waiting): number => (claim.selectedNode === undefined ? claim.bytes : -1);
   waiting.sort((a, b) => rank(a) - rank(b));
   const outcomes: Outcome[] = [];
+  const chosen: Outcome[] = [];
   let last: NodeState | undefined;
   const outcomesOn = (node: NodeState): Outcome[] => {
     if (node === last) return outcomes;
     last = node;
-    outcomes.length = 0;
-    for (const { claim } of waiting) outcomes.push(claim.outcomeOn(node, outcomes));
+    chosen.length = 0;
+    waiting.forEach(({ wanted, claim }, at) => {
+      // The scheduler looks for a volume each time that the pod names the claim, though it binds only one.
+      for (let use = 0; use < wanted.uses; use++) {
+        const outcome = claim.outcomeOn(node, chosen);
+        chosen.push(outcome);
+        if (use === 0 || isObstacle(outcome)) outcomes[at] = outcome;
+      }
+    });
     return outcomes;
   };
   // The scheduler gives one reason for all of them: that of the first to fail.
@@ -82,11 +90,12 @@ function matchTogether(waiting: Waiting[]): Pick<CompiledFilter, "constraints" |
       ...claimHead(NAME, "no-volume-for-claim", wanted, claim.wanted),
       scope: "node",
       check: (node) => !isObstacle(outcomesOn(node)[at]!),
-      observe: (node) => ({
-        reason: reasonOn(node),
-        unresolvable: true,
-        ...claim.describe(node, outcomesOn(node)[at] as Obstacle),
-      }),
+      observe(node) {
+        const { message, ...rest } = claim.describe(node, outcomesOn(node)[at] as Obstacle);
+        const repeated = wanted.uses > 1 && !isObstacle(claim.outcomeOn(node, []));
+        const cause = `pod names claim ${wanted.name} in ${wanted.uses} volumes, and the scheduler wants a volume for each`;
+        return { ...rest, reason: reasonOn(node), unresolvable: true, message: repeated ? cause : message };
+      },
     })),
     reserve: (node) => waiting.flatMap(({ claim }, at) => claim.reserve(node, outcomesOn(node)[at]!)),
   };

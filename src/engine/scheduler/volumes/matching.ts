@@ -29,22 +29,22 @@ export function offersAccessModes(volume: PersistentVolume, claim: VolumeClaim):
   return (claim.spec?.accessModes ?? []).every((mode) => volume.spec?.accessModes?.includes(mode));
 }
 
-export function reservedVolume(cluster: Cluster, claim: VolumeClaim): PersistentVolume | undefined {
-  return volumesReservedFor(cluster, claim).find((volume) => canHold(volume, claim));
+export function reservedVolumes(cluster: Cluster, claim: VolumeClaim): PersistentVolume[] {
+  return volumesReservedFor(cluster, claim).filter((volume) => canHold(volume, claim));
 }
 
-/** Those of the unclaimed volumes that would serve the claim on some node, smallest first. */
-export function matchingVolumes(unclaimed: Iterable<PersistentVolume>, claim: VolumeClaim): PersistentVolume[] {
+/** Whether an unclaimed volume of the claim's class would serve it on some node. */
+export function volumeTest(claim: VolumeClaim): (volume: PersistentVolume) => boolean {
   const selector = toSelector(claim.spec?.selector) ?? [];
-  const matches = (volume: PersistentVolume): boolean =>
+  return (volume) =>
     // A volume from a manifest has no status yet, and becomes available at once.
     (volume.status?.phase ?? "Available") === "Available" &&
     canHold(volume, claim) &&
     offersAccessModes(volume, claim) &&
     selects(selector, volume.metadata.labels);
-  return [...unclaimed]
-    .filter(matches)
-    .map((volume) => ({ volume, bytes: capacityBytes(volume) }))
-    .sort((a, b) => a.bytes - b.bytes || compareText(a.volume.metadata.name, b.volume.metadata.name))
-    .map(({ volume }) => volume);
+}
+
+/** The order in which volumes are given out. */
+export function bySize(a: PersistentVolume, b: PersistentVolume): number {
+  return capacityBytes(a) - capacityBytes(b) || compareText(a.metadata.name, b.metadata.name);
 }

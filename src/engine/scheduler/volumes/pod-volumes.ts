@@ -11,6 +11,8 @@ export interface PodClaim {
   name: string;
   path: Path;
   ephemeral: boolean;
+  /** How many of the pod's volumes name it. */
+  uses: number;
   claim: VolumeClaim | undefined;
 }
 
@@ -19,11 +21,13 @@ export function claimsOf({ objects }: Cluster, pod: Pod): PodClaim[] {
   const claims: PodClaim[] = [];
   pod.shape.spec.volumes?.forEach((volume, index) => {
     const name = claimNameOf(pod.name, volume);
-    if (name === undefined || claims.some((known) => known.name === name)) return;
+    const known = claims.find((other) => other.name === name);
+    if (known) known.uses++;
+    if (known || name === undefined) return;
     const id = objectId(CLAIM, pod.shape.namespace, name);
     const ephemeral = !volume.persistentVolumeClaim;
     const path = ["spec", "volumes", index, ...(ephemeral ? ["ephemeral"] : ["persistentVolumeClaim", "claimName"])];
-    claims.push({ id, name, path, ephemeral, claim: objects.withId<VolumeClaim>(id) });
+    claims.push({ id, name, path, ephemeral, uses: 1, claim: objects.withId<VolumeClaim>(id) });
   });
   return claims;
 }

@@ -6,7 +6,7 @@ import { formatAmount } from "../../kube/quantity.js";
 import {
   allowedNodes,
   canProvision,
-  capacityBytes,
+  classNameOf,
   requestedBytes,
   SELECTED_NODE,
   VOLUME,
@@ -18,7 +18,7 @@ import type { Observation } from "../plugin.js";
 import { notCaptured } from "../refusal.js";
 import { keysOf, labelsFor, reaches } from "./affinity.js";
 import { bind, provision } from "./binding.js";
-import { matchingVolumes, reservedVolume } from "./matching.js";
+import { bySize, reservedVolumes, volumeTest } from "./matching.js";
 import { CAPACITY, largestVolume, tracksCapacity } from "./storage-capacity.js";
 import { unclaimedVolumes } from "./volume-index.js";
 
@@ -42,6 +42,7 @@ export class WaitingClaim {
   readonly doubt: string | undefined;
   private readonly className: string;
   private readonly reserved: PersistentVolume | undefined;
+  private readonly suits: (volume: PersistentVolume) => boolean;
   private readonly hostless: PersistentVolume[];
   private readonly hasLocalVolumes: boolean;
   private readonly allowed: NodeSelector | undefined;
@@ -55,9 +56,11 @@ export class WaitingClaim {
     const className = (this.className = storageClass.metadata.name);
     this.bytes = requestedBytes(claim);
     this.selectedNode = labelOf(claim.metadata.annotations, SELECTED_NODE);
-    this.reserved = reservedVolume(cluster, claim);
+    // Unlike the volume binder, the scheduler overlooks a promised volume of another class.
+    this.reserved = reservedVolumes(cluster, claim).find((volume) => classNameOf(volume) === className);
+    this.suits = volumeTest(claim);
     const hostless = unclaimedVolumes(cluster, className, "*");
-    this.hostless = matchingVolumes(hostless, claim);
+    this.hostless = [...hostless].filter(this.suits).sort(bySize);
     this.hasLocalVolumes = unclaimedVolumes(cluster, className).size > hostless.size;
     this.allowed = allowedNodes(storageClass);
     const tracked = canProvision(storageClass) && tracksCapacity(cluster, storageClass);
@@ -119,11 +122,11 @@ export class WaitingClaim {
   private volumeOn(node: NodeState, chosen: readonly Outcome[]): PersistentVolume | undefined {
     const usable = (volume: PersistentVolume): boolean =>
       !chosen.includes(volume) && reaches(node, volume.spec?.nodeAffinity?.required);
-    if (this.reserved) return usable(this.reserved) ? this.reserved : undefined;
-    const shared = this.hostless.find(usable);
-    if (!this.hasLocalVolumes) return shared;
-    const onHost = unclaimedVolumes(this.cluster, this.className, labelOf(node.labels, HOSTNAME_LABEL) ?? "");
-    const local = matchingVolumes(onHost, this.claim).find(usable);
-    return local && (!shared || capacityBytes(local) <= capacityBytes(shared)) ? local : shared;
+    if (this.reserved && !chosen.includes(this.reserved)) return usable(this.reserved) ? this.reserved : undefined;
+    let best = this.hostless.find(usable);
+    if (!this.hasLocalVolumes) return best;
+    for (const volume of unclaimedVolumes(this.cluster, this.className, labelOf(node.labels, HOSTNAME_LABEL) ?? ""))
+      if ((!best || bySize(volume, best) < 0) && this.suits(volume) && usable(volume)) best = volume;
+    return best;
   }
 }
