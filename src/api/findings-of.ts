@@ -1,4 +1,4 @@
-import type { Finding as RuleFinding } from "../analysis/check/finding.js";
+import type { Judged } from "../analysis/policy/apply-policy.js";
 import type { Outcome } from "../analysis/simulate/outcome.js";
 import type { Submitted } from "../analysis/submitted.js";
 import { formatPath, valueAt } from "../engine/kube/meta.js";
@@ -14,12 +14,23 @@ export function resultOf(outcome: Outcome, hasCluster = true): WorkloadResult {
 }
 
 /** Findings as plain data, with files and lines in place of fields. */
-export function findingsOf(findings: readonly RuleFinding[], submitted: readonly Submitted[] = []): Finding[] {
+export function findingsOf(findings: readonly Judged[], submitted: readonly Submitted[] = []): Finding[] {
   const manifests = groupBy(submitted, ({ id }) => id);
-  return findings.map(({ rule, severity, object, message, details, path, part }) => {
+  return findings.map(({ rule, severity, object, message, details, path, part, fingerprint }) => {
     const twins = manifests.get(object) ?? [];
     const manifest = twins.findLast((it) => valueAt(it.manifest.object, path) !== undefined) ?? twins.at(-1);
     const { location = null, excerpt = null } = locateField(manifest, path, part) ?? {};
-    return { rule, severity, object, message, details, field: formatPath(path), location, excerpt, fix: null };
+    return {
+      rule,
+      severity,
+      object,
+      message,
+      details,
+      field: formatPath(path),
+      location,
+      excerpt,
+      fix: null,
+      fingerprint,
+    };
   });
 }

@@ -8,6 +8,8 @@ import { isModelled } from "../engine/kube/kinds.js";
 import { isSince, releaseOf } from "../engine/kube/release.js";
 import { parseSelector, selects } from "../engine/kube/selector.js";
 import { UsageError } from "../engine/kube/usage-error.js";
+import { prepareEngine } from "../engine/scheduler/devices/selectors.js";
+import type { Config } from "../input/config/schema.js";
 import type { SourceFile } from "../input/manifest/manifest.js";
 import type { InputSummary } from "../report/documents.js";
 import type { InputOptions } from "./options.js";
@@ -28,9 +30,16 @@ export interface Inputs {
   /** The moment that the cluster's state is of, in milliseconds, if it is known. */
   now: number | undefined;
   summary: InputSummary;
+  /** berth.yaml, and the same as a file that findings can point into. */
+  config?: Config;
+  configFile?: Submitted;
+  /** The options as given, with the defaults of berth.yaml. */
+  options: InputOptions;
 }
 
-export async function loadInputs(options: InputOptions): Promise<Inputs> {
+export async function loadInputs(given: InputOptions): Promise<Inputs> {
+  const loaded = given.config ? await (await import("./read-config.js")).readConfig(given.config, given) : undefined;
+  const options = loaded?.options ?? given;
   const selector = parseSelector(options.selector ?? "");
   if (!selector) throw new UsageError(`"${options.selector}" is not a label selector; write it like app=web,tier!=db`);
   // What is wrong with the flags or the manifests shows before a long read of the cluster.
@@ -58,6 +67,7 @@ export async function loadInputs(options: InputOptions): Promise<Inputs> {
     .map((manifest) => submit(manifest, scope.namespace))
     .filter(({ object }) => selects(selector, object.metadata.labels));
   if (submitted?.length === 0) throw new UsageError(`no manifest has the labels ${options.selector}`);
+  await prepareEngine([...cluster.objects.list("DeviceClass"), ...(submitted ?? []).map(({ object }) => object)]);
   const unread =
     submitted?.filter(({ object, manifest }) => !isModelled(object) && manifest.problems.length === 0).length ?? 0;
   const passedOver = [
@@ -93,5 +103,16 @@ export async function loadInputs(options: InputOptions): Promise<Inputs> {
     notes,
   };
   const now = source?.takenAt ? Date.parse(source.takenAt) : undefined;
-  return { cluster, hasCluster, submitted, files: set?.files ?? [], scope, now, summary };
+  return {
+    cluster,
+    hasCluster,
+    submitted,
+    files: set?.files ?? [],
+    scope,
+    now,
+    summary,
+    options,
+    config: loaded?.config,
+    configFile: loaded?.file,
+  };
 }

@@ -19,6 +19,12 @@ export interface InputOptions {
   featureGates?: Readonly<Record<string, boolean>>;
   /** A KubeSchedulerConfiguration, or the path of one. */
   schedulerConfig?: string | object;
+  /** A berth.yaml, or the path of one. The library reads none unless told. */
+  config?: string | object;
+  /** False leaves out the manifests that `config` names, to look at the cluster alone. */
+  defaultManifests?: boolean;
+  /** The path of a baseline, whose findings are set aside. */
+  baseline?: string;
   /** Told what is being done during long work. */
   onProgress?: (status: string) => void;
   signal?: AbortSignal;

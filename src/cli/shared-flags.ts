@@ -1,12 +1,15 @@
+import { existsSync } from "node:fs";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { isAtLeast, SEVERITIES, type Severity } from "../analysis/check/finding.js";
 import type { InputOptions } from "../api/options.js";
 import { EXIT, type DisplayFlags, type Output } from "./output.js";
 
-export interface SharedFlags extends DisplayFlags, Omit<InputOptions, "manifests" | "snapshots" | "asGroups"> {
+export interface SharedFlags
+  extends DisplayFlags, Omit<InputOptions, "manifests" | "snapshots" | "asGroups" | "config"> {
   filename?: string[];
   snapshot?: string[];
   asGroup?: string[];
+  config?: string | false;
 }
 
 export function repeated(value: string, earlier: string[] = []): string[] {
@@ -54,6 +57,8 @@ export function withSharedFlags(command: Command): Command {
     .option("--kube-version <version>", "the release to follow (default: the cluster's)")
     .option("--feature-gates <list>", "gates that differ from the release's defaults", parseGates)
     .option("--scheduler-config <file>", "a KubeSchedulerConfiguration")
+    .option("--config <file>", "the configuration (default: ./berth.yaml, if there is one)")
+    .option("--no-config", "read no configuration")
     .optionsGroup("Output:")
     .option("-v, --verbose", "show all that long output would fold away")
     .option("--color", "use colour even when not on a terminal")
@@ -62,12 +67,13 @@ export function withSharedFlags(command: Command): Command {
 }
 
 export function inputOptions(flags: SharedFlags, output: Output, paths: readonly string[] = []): InputOptions {
-  const { filename = [], snapshot, asGroup, ...same } = flags;
+  const { filename = [], snapshot, asGroup, config, ...same } = flags;
   return {
     ...same,
     manifests: [...paths, ...filename],
     snapshots: snapshot,
     asGroups: asGroup,
+    config: config === false ? undefined : (config ?? ["berth.yaml", "berth.yml"].find((name) => existsSync(name))),
     onProgress: (status) => output.progress(status),
   };
 }

@@ -20,8 +20,9 @@ function placementSummary({ workloads, input }: CheckReport): string {
 
 export function renderCheck(report: CheckReport, term: Terminal, now: number): string {
   const { findings, input } = report;
-  const closing = wrap(`${countsOf(findings)}. ${placementSummary(report)}`, term.width).map((line) =>
-    term.colors.bold(line),
-  );
+  const closing = wrap(
+    `${countsOf(findings)}${report.silenced.length > 0 ? `, ${report.silenced.length} silenced` : ""}. ${placementSummary(report)}`,
+    term.width,
+  ).map((line) => term.colors.bold(line));
   return paragraphs([inputHeading(input, term, now), ...findingBlocks(findings, term), closing]);
 }

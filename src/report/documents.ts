@@ -50,6 +50,14 @@ export interface Finding {
   location: Location | null;
   excerpt: Excerpt | null;
   fix: Fix | null;
+  /** The same for the same finding in a later run, wherever its line has moved. */
+  fingerprint: string;
+}
+
+/** A finding that the team has accepted. It never fails a run. */
+export interface SilencedFinding extends Finding {
+  by: "annotation" | "config" | "baseline";
+  reason: string | null;
 }
 
 export interface WorkloadResult {
@@ -67,6 +75,7 @@ export interface CheckReport {
   input: InputSummary;
   workloads: WorkloadResult[];
   findings: Finding[];
+  silenced: SilencedFinding[];
   /** The rules that did not run for want of a cluster. */
   skippedRules: string[];
 }

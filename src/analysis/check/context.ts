@@ -4,6 +4,7 @@ import type { Applied } from "../../engine/controllers/apply.js";
 import { findWorkload, listWorkloads, workloadOf, type Workload } from "../../engine/controllers/workload.js";
 import { compareText, type KubeObject } from "../../engine/kube/meta.js";
 import { templatePathOf } from "../../engine/kube/workloads.js";
+import type { Config } from "../../input/config/schema.js";
 import { isInScope, type Scope } from "../scope.js";
 import { Simulation, type PodEvent } from "../simulate/simulation.js";
 import { isWellFormed, type Submitted } from "../submitted.js";
@@ -18,6 +19,10 @@ export interface CheckInputs {
   scope: Scope;
   /** The moment that the cluster's state is of, in milliseconds, if it is known. */
   now: number | undefined;
+  /** berth.yaml */
+  config?: Config;
+  /** Every rule that exists, whether or not it runs. */
+  ruleIds?: readonly string[];
 }
 
 /** The cluster after the manifests have played out, and what rules may ask about it. */

@@ -10,8 +10,9 @@ export function canRun(rule: Rule, hasCluster: boolean): boolean {
 
 /** The worst first, then by object. */
 export function runRules(context: CheckContext, rules: readonly Rule[] = RULES): Finding[] {
+  const withIds = { ...context, ruleIds: RULES.map(({ id }) => id) };
   return rules
     .filter((rule) => canRun(rule, context.hasCluster))
-    .flatMap((rule) => [...rule.check(context)].map((report): Finding => ({ rule: rule.id, ...report })))
+    .flatMap((rule) => [...rule.check(withIds)].map((report): Finding => ({ rule: rule.id, ...report })))
     .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || compareText(a.object, b.object));
 }

@@ -24,6 +24,9 @@ export function addCheck(program: Command, output: Output): void {
     .argument("[path...]", "manifests, as for -f")
     .addOption(formatOption())
     .addOption(failOnOption())
+    .option("--baseline <file>", "fail only on findings that are not in this file")
+    .option("--write", "with --baseline: accept today's findings into it")
+    .option("--no-default-manifests", "leave out the manifests that berth.yaml names")
     .action(async (paths: string[], flags: Flags) => {
       const { check } = await import("../../api/check.js");
       const report = await check(inputOptions(flags, output, paths));

@@ -53,7 +53,7 @@ export class Placer {
       ties,
       doubt: plan.doubts[0],
       reserve: () =>
-        (options ? new Plan(this.cluster, plan.pod) : plan).filters.flatMap((it) => it.reserve?.(node) ?? []),
+        (options ? new Plan(this.cluster, plan.pod) : plan).filters.flatMap((it) => it.reserve?.(node, pod) ?? []),
     };
   }
 

@@ -1,0 +1,127 @@
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import { daemonTargets } from "../../engine/controllers/daemon-targets.js";
+import { labelOf } from "../../engine/kube/meta.js";
+import type { DaemonSet } from "../../engine/kube/workloads.js";
+import type { Expectation } from "../../input/config/schema.js";
+import type { CheckContext } from "../check/context.js";
+import type { Report } from "../check/finding.js";
+import type { Rule } from "../check/rule.js";
+import type { Subject } from "../check/subject.js";
+import { coverageOf } from "../explain/coverage.js";
+import { becauseOf, nodesMatching, subjectsOf } from "../policy/expectations.js";
+import { formatPattern, matchesWorkload } from "../policy/patterns.js";
+import { groupBy, namesOf, plural } from "../wording.js";
+
+/** Those of `nodes` that the pods are on, or could be on some day: a full or cordoned node is no barrier. */
+function reachable(subject: Subject, nodes: readonly NodeState[]): NodeState[] {
+  const { plan, cluster, placed, workload } = subject;
+  const homes = new Set(placed.map(({ nodeName }) => nodeName));
+  const targets =
+    subject.isDaemonSet && workload.object ? daemonTargets(cluster, workload.object as DaemonSet) : undefined;
+  // What exists already and is never made again stays where it is.
+  const mayMove = plan && (targets || !(subject.isDaemonSet || (workload.kind === "Pod" && !subject.fromManifest)));
+  const isOpen = (node: NodeState): boolean =>
+    (targets?.scope.every((it) => it.check(node)) ?? true) && !plan!.blockers(node).some(({ lasting }) => lasting);
+  return nodes.filter((node) => homes.has(node.name) || (mayMove && isOpen(node)));
+}
+
+function strayReport(
+  subject: Subject,
+  forbidden: readonly NodeState[],
+  claim: string,
+  expectation: Expectation,
+): Report[] {
+  const open = reachable(subject, forbidden);
+  if (open.length === 0) return [];
+  const there = subject.placed.filter(({ nodeName }) => open.some(({ name }) => name === nodeName)).length;
+  const selector = subject.plan?.constraints.find(({ plugin, path }) => plugin === "NodeAffinity" && path);
+  const barrier = selector
+    ? `its selector ${selector.wanted} does not rule ${open.length === 1 ? "it" : "them"} out`
+    : "it has no node selector or required node affinity";
+  return [
+    subject.report({
+      severity: "error",
+      message: `it can land on ${namesOf(open)}, but ${claim}`,
+      details: [
+        barrier,
+        ...(there > 0 ? [`${plural(there, "pod ends", "pods end")} up there`] : []),
+        ...becauseOf(expectation),
+      ],
+      path: selector?.path,
+    }),
+  ];
+}
+
+function coverageReport(subject: Subject, wanted: readonly NodeState[], expectation: Expectation): Report[] {
+  const { cluster, workload, placed, old } = subject;
+  const covered = new Set([...placed, ...old].map(({ nodeName }) => nodeName));
+  const missed = new Set(wanted.filter(({ name }) => !covered.has(name)));
+  if (missed.size === 0 || !subject.isDaemonSet || !workload.object) return [];
+  const rows = coverageOf(cluster, workload.object as DaemonSet, subject.plan).rows.filter(({ node }) =>
+    missed.has(node),
+  );
+  const reasons = groupBy(rows, ({ blockers }) => blockers[0]?.message ?? "its pod is not created");
+  const nodes = expectation.covers === "all" ? "every node" : `every node with ${formatPattern(expectation.covers!)}`;
+  return [
+    subject.report({
+      severity: "error",
+      message: `it misses ${namesOf(missed)}, but must cover ${nodes}`,
+      details: [
+        ...[...reasons].slice(0, 4).map(([why, same]) => `${namesOf(same.map(({ node }) => node))}: ${why}`),
+        ...becauseOf(expectation),
+      ],
+      path: rows[0]!.blockers[0]?.constraint.path,
+    }),
+  ];
+}
+
+function retiredLabelReport({ cluster }: CheckContext, expectation: Expectation, label: string): Report[] {
+  const [key = "", value] = label.split("=");
+  const carriers = cluster.nodes.filter(
+    ({ labels }) => labelOf(labels, key) !== undefined && (value ?? labels[key]) === labels[key],
+  );
+  if (carriers.length === 0) return [];
+  return [
+    {
+      severity: "error",
+      object: `Node/${carriers[0]!.name}`,
+      message: `the retired label ${label} is still on ${namesOf(carriers)}`,
+      details: [
+        "workloads that select it work today, and break when these nodes are replaced",
+        ...becauseOf(expectation),
+      ],
+      path: ["metadata", "labels", key],
+    },
+  ];
+}
+
+function* check(context: CheckContext, expectation: Expectation): Iterable<Report> {
+  const { onlyOn, neverOn, covers, nodes, onlyFor, retiredLabel } = expectation;
+  const subjects = subjectsOf(context, expectation);
+  if (onlyOn) {
+    const allowed = new Set(nodesMatching(context, onlyOn));
+    const others = context.cluster.nodes.filter((node) => !allowed.has(node));
+    yield* subjects.flatMap((it) => strayReport(it, others, `must run only on ${formatPattern(onlyOn)}`, expectation));
+  }
+  if (neverOn) {
+    const forbidden = nodesMatching(context, neverOn);
+    yield* subjects.flatMap((it) =>
+      strayReport(it, forbidden, `must never run on ${formatPattern(neverOn)}`, expectation),
+    );
+  }
+  if (covers) yield* subjects.flatMap((it) => coverageReport(it, nodesMatching(context, covers), expectation));
+  if (nodes && onlyFor) {
+    const pool = nodesMatching(context, nodes);
+    const isAgent = (it: Subject): boolean => it.isDaemonSet || it.placed[0]?.shape.owner?.kind === "Node";
+    const strangers = context.subjects.filter((it) => !isAgent(it) && !matchesWorkload(onlyFor, it.workload));
+    yield* strangers.flatMap((it) =>
+      strayReport(it, pool, `${formatPattern(nodes)} is kept for other workloads`, expectation),
+    );
+  }
+  if (retiredLabel) yield* retiredLabelReport(context, expectation, retiredLabel);
+}
+
+export default {
+  id: "expectation-broken",
+  check: (context) => (context.config?.expect ?? []).flatMap((expectation) => [...check(context, expectation)]),
+} satisfies Rule;

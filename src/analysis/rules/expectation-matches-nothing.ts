@@ -1,0 +1,36 @@
+import { listWorkloads, workloadOf } from "../../engine/controllers/workload.js";
+import { templatePathOf } from "../../engine/kube/workloads.js";
+import type { Report } from "../check/finding.js";
+import type { Rule } from "../check/rule.js";
+import { CONFIG_ID, nodesMatching } from "../policy/expectations.js";
+import { formatPattern, matchesWorkload } from "../policy/patterns.js";
+
+export default {
+  id: "expectation-matches-nothing",
+  *check(context) {
+    const { config, cluster, submitted = [] } = context;
+    if (!config?.expect?.length) return;
+    const written = submitted
+      .filter(({ object }) => templatePathOf(object.kind))
+      .map(({ object }) => workloadOf(object));
+    const known = [...listWorkloads(cluster), ...written];
+    const report: Omit<Report, "message" | "path"> = {
+      severity: "warning",
+      object: CONFIG_ID,
+      details: ["the expectation proves nothing"],
+    };
+    for (const [index, expectation] of config.expect.entries()) {
+      const { workloads, covers } = expectation;
+      const candidates = covers ? known.filter(({ kind }) => kind === "DaemonSet") : known;
+      if (workloads && !candidates.some((workload) => matchesWorkload(workloads, workload))) {
+        const message = `no ${covers ? "DaemonSet" : "workload"} in the manifests or the cluster matches`;
+        yield { ...report, message, path: ["expect", index, "workloads"] };
+      }
+      for (const field of ["neverOn", "covers", "nodes"] as const) {
+        const pattern = expectation[field];
+        if (!pattern || nodesMatching(context, pattern).length > 0) continue;
+        yield { ...report, message: `no node has ${formatPattern(pattern)}`, path: ["expect", index, field] };
+      }
+    }
+  },
+} satisfies Rule;

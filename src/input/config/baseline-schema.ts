@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { apiVersion } from "./schema.js";
+
+export const baselineSchema = z
+  .object({
+    apiVersion,
+    kind: z.literal("Baseline", "must be Baseline; make one with berth check --baseline FILE --write"),
+    findings: z.array(
+      z.object({
+        fingerprint: z.string(),
+        rule: z.string(),
+        severity: z.enum(["error", "warning", "info"]),
+        object: z.string(),
+        message: z.string().optional(),
+      }),
+    ),
+  })
+  .meta({ title: "Baseline" });
+
+export type Baseline = z.infer<typeof baselineSchema>;
