@@ -5,7 +5,10 @@ import claimBlocks from "./claim-blocks.js";
 import constraintsConflict from "./constraints-conflict.js";
 import daemonsetMissesNodes from "./daemonset-misses-nodes.js";
 import duplicateDefinition from "./duplicate-definition.js";
+import expectationBroken from "./expectation-broken.js";
+import expectationMatchesNothing from "./expectation-matches-nothing.js";
 import hostPortTaken from "./host-port-taken.js";
+import ignoreWithoutEffect from "./ignore-without-effect.js";
 import immutableField from "./immutable-field.js";
 import invalidManifest from "./invalid-manifest.js";
 import minDomainsUnreachable from "./min-domains-unreachable.js";
@@ -31,7 +34,10 @@ export const RULES: readonly Rule[] = [
   constraintsConflict,
   daemonsetMissesNodes,
   duplicateDefinition,
+  expectationBroken,
+  expectationMatchesNothing,
   hostPortTaken,
+  ignoreWithoutEffect,
   immutableField,
   invalidManifest,
   minDomainsUnreachable,
