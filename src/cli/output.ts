@@ -1,4 +1,5 @@
 import { noteLines } from "../report/input-text.js";
+import { jsonChunks } from "../report/json-chunks.js";
 import { printable, terminal, type Terminal } from "../report/terminal.js";
 
 export const EXIT = { ok: 0, findings: 1, usage: 2, failure: 3 } as const;
@@ -43,7 +44,7 @@ export class Output {
   }
 
   writeJson(document: object): void {
-    this.write(`${JSON.stringify(document, null, 2)}\n`);
+    for (const chunk of jsonChunks(document)) this.write(chunk);
   }
 
   writeError(text: string): void {
