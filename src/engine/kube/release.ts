@@ -44,6 +44,7 @@ export interface Release {
   balanceScoresTheChange: boolean;
   imageVolumesScore: boolean;
   devicesScore: boolean;
+  allocatorLosesPlaceInList: boolean;
   attachmentsCountTowardsLimits: boolean;
   incompleteDevicePoolsAreSkipped: boolean;
   messageHasOldSinglePodClaimWording: boolean;
@@ -104,6 +105,7 @@ export function releaseOf(text: string = DEFAULT_VERSION, overrides: Readonly<Re
     balanceScoresTheChange: minor >= 36,
     imageVolumesScore: minor >= 36,
     devicesScore: minor >= 35,
+    allocatorLosesPlaceInList: minor < 36,
     attachmentsCountTowardsLimits: minor >= 32,
     incompleteDevicePoolsAreSkipped: minor >= 35,
     messageHasOldSinglePodClaimWording: minor < 34,

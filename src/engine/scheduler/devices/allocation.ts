@@ -24,6 +24,7 @@ function supplyOn(cluster: Cluster, node: NodeState): Supply {
     devices: incompleteDevicePoolsAreSkipped ? devices.filter(({ pool }) => !pool.incomplete) : devices,
     isHeld: (device) => holdersOf(cluster, device.id).size > 0,
     honoursTaints: gates.DRADeviceTaints,
+    losesPlaceInList: cluster.behaviour.allocatorLosesPlaceInList,
   };
 }
 

@@ -21,7 +21,11 @@ export interface Supply {
   /** Another claim holds it. */
   isHeld(device: Device): boolean;
   honoursTaints: boolean;
+  /** See `startThenRevert`. */
+  losesPlaceInList: boolean;
 }
+
+const isForAll = ({ allocationMode }: Alternative): boolean => allocationMode === "All";
 
 /** With its type, since the string "1" and the number 1 do not match. */
 function attributeOf({ driver, traits }: Device, name: string): string | undefined {
@@ -51,16 +55,38 @@ class Search {
   from(index: number): boolean {
     const request = this.requests[index];
     if (!request) return true;
-    const { claim, alternatives } = request;
-    return alternatives.some((alternative) => {
-      const everything = alternative.allocationMode === "All";
-      const pool = everything ? this.allFor(alternative) : this.freeFor(alternative, claim);
-      const count = everything ? pool.length : (alternative.count ?? 1);
-      const total = count + this.grants.filter((grant) => grant.claim === claim).length;
-      if (total > DEVICES_PER_CLAIM && this.requests.every((other) => other.alternatives.length === 1))
-        throw new Undecidable(`a claim needs more than ${DEVICES_PER_CLAIM} devices, which the scheduler fails on`);
-      return count > 0 && total <= DEVICES_PER_CLAIM && this.pick(index, alternative, pool, 0, count);
-    });
+    const first = request.alternatives[0]!;
+    return request.alternatives.some((alternative, rank) =>
+      rank > 0 && isForAll(alternative) && this.supply.losesPlaceInList
+        ? this.startThenRevert(index, alternative, first, rank)
+        : this.fill(index, alternative, 0),
+    );
+  }
+
+  /** Finds the rest of an alternative's devices, of which `done` are accounted for. */
+  private fill(index: number, alternative: Alternative, done: number): boolean {
+    const { claim } = this.requests[index]!;
+    const pool = isForAll(alternative) ? this.allFor(alternative) : this.freeFor(alternative, claim);
+    const count = isForAll(alternative) ? pool.length : (alternative.count ?? 1);
+    const total = count - done + this.grants.filter((grant) => grant.claim === claim).length;
+    if (total > DEVICES_PER_CLAIM && this.requests.every((other) => other.alternatives.length === 1))
+      throw new Undecidable(`a claim needs more than ${DEVICES_PER_CLAIM} devices, which the scheduler fails on`);
+    const start = isForAll(alternative) ? done : 0;
+    return count > 0 && total <= DEVICES_PER_CLAIM && this.pick(index, alternative, pool, start, count - done);
+  }
+
+  /**
+   * A fault of the scheduler's: for a later entry that asks for all devices, it takes one and goes on as if it were at the
+   * first entry. A second entry also inherits the selection of a first that asks for all.
+   */
+  private startThenRevert(index: number, alternative: Alternative, first: Alternative, rank: number): boolean {
+    const [device] = this.allFor(rank === 1 && isForAll(first) ? first : alternative);
+    const grant = device && { claim: this.requests[index]!.claim, alternative, device };
+    if (!grant || !this.allows(grant)) return false;
+    this.grants.push(grant);
+    if (this.fill(index, first, 1)) return true;
+    this.grants.pop();
+    return false;
   }
 
   /** Order within a request makes no difference, so each set of devices is tried once. */
@@ -105,7 +131,7 @@ class Search {
       throw new Undecidable(`berth does not model claims for a share of a device's capacity, as of ${device.id}`);
     if (!this.isFree(grant) || !isUsable(device, alternative, this.supply) || !this.hasCounters(device)) return false;
     if (alternative.constraints.every((constraint) => this.meets(grant, constraint))) return true;
-    if (alternative.allocationMode !== "All") return false;
+    if (!isForAll(alternative)) return false;
     throw new Undecidable(
       `device ${device.id} breaks a constraint of a claim for all devices, which the scheduler fails on`,
     );

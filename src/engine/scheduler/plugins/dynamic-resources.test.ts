@@ -189,6 +189,19 @@ describe("after 1.34", () => {
     ).toEqual(feasible);
   });
 
+  test.each([
+    ["1.34.3", []],
+    ["1.36.0", ["a1", "a2"]],
+  ])("in %s a fallback to all devices leaves %j", (version, feasible) => {
+    const firstAvailable = [
+      { name: "three", deviceClassName: "gpu", count: 3 },
+      { name: "all", deviceClassName: "gpu", allocationMode: "All" },
+    ];
+    expect(world([...base, template([{ name: "r", firstAvailable }])], { version }).ask(fromTemplate).feasible).toEqual(
+      feasible,
+    );
+  });
+
   test("partitions of one device share its counters", () => {
     const part = (name, value) =>
       gpu(name, 0, { consumesCounters: [{ counterSet: "card", counters: { memory: { value } } }] });

@@ -142,6 +142,9 @@ function compile({ cluster, pod, profile }: PluginContext, claims: PodClaim[]): 
       unbound ||= typeof outcome !== "string";
     }
   }
+  // The StatefulSet controller lists the claims of its templates first, which decides between claims of one size.
+  const isOwn = ({ wanted }: Waiting): number => Number(!wanted.name.endsWith(`-${pod.name}`));
+  if (pod.shape.owner?.kind === "StatefulSet") waiting.sort((a, b) => isOwn(a) - isOwn(b));
   const matched = matchTogether(waiting);
   return {
     ...matched,
