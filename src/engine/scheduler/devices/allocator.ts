@@ -80,13 +80,21 @@ class Search {
    * first entry. A second entry also inherits the selection of a first that asks for all.
    */
   private startThenRevert(index: number, alternative: Alternative, first: Alternative, rank: number): boolean {
-    const [device] = this.allFor(rank === 1 && isForAll(first) ? first : alternative);
-    const grant = device && { claim: this.requests[index]!.claim, alternative, device };
-    if (!grant || !this.allows(grant)) return false;
-    this.grants.push(grant);
-    if (this.fill(index, first, 1)) return true;
-    this.grants.pop();
-    return false;
+    const { grants } = this;
+    const devices = this.allFor(rank === 1 && isForAll(first) ? first : alternative);
+    // Slices come in no fixed order, so the first device of any of them may be the one taken.
+    const leaders = devices.filter((device, at) => device.reach !== devices[at - 1]?.reach);
+    const mark = grants.length;
+    const endings = leaders.map((device) => {
+      const grant = { claim: this.requests[index]!.claim, alternative, device };
+      const found = this.allows(grant) && grants.push(grant) > 0 && this.fill(index, first, 1);
+      const added = grants.splice(mark);
+      return found ? added : undefined;
+    });
+    if (endings.some(Boolean) && !endings.every(Boolean))
+      throw new Undecidable(`whether ${alternative.name} gets its devices depends on an order that is left to chance`);
+    grants.push(...(endings[0] ?? []));
+    return endings[0] !== undefined;
   }
 
   /** Order within a request makes no difference, so each set of devices is tried once. */

@@ -134,6 +134,25 @@ describe("what is said of a claim", () => {
       {},
       "share",
     ],
+    [
+      "a fallback to all devices that hangs on the order of slices",
+      [
+        ...base,
+        slice("more", [gpu("g")], { nodeName: "a1" }),
+        held("more", "g"),
+        template([
+          {
+            name: "r",
+            firstAvailable: [
+              { name: "none", deviceClassName: "gpu", selectors: cel("false") },
+              { name: "all", deviceClassName: "gpu", allocationMode: "All" },
+            ],
+          },
+        ]),
+      ],
+      {},
+      "chance",
+    ],
     ["a dump without slices", [gpuClass, template([exactly()])], { dump: true }, "no ResourceSlice"],
     ["a dump without templates", base, { dump: true }, "no ResourceClaimTemplate"],
     [
