@@ -1,9 +1,21 @@
 import { groupBy, plural } from "../analysis/wording.js";
-import type { NodeExplanation, WorkloadExplanation } from "./explanation.js";
+import type { NodeBlocker, NodeExplanation, WorkloadExplanation } from "./explanation.js";
 import { columnWidths, table, widthOf, wrap, type Terminal } from "./terminal.js";
 
 const MOST_ROWS = 12;
 const NAMES_WIDTH = 24;
+/** Widths of the names and of a cell, roomiest first. If none fits, the matrix becomes a list. */
+const LAYOUTS = [
+  [NAMES_WIDTH, 40],
+  [NAMES_WIDTH, 22],
+  [16, 16],
+  [8, 10],
+] as const;
+
+/** A label's prefix goes first; the cause above the matrix has it whole. */
+function heading(title: string, width: number): string {
+  return title.length > width ? title.replace(/^[a-z0-9.-]+\//, "…/") : title;
+}
 
 /** As many names as fit a column, then a count of the rest. */
 export function foldNames(nodes: readonly { name: string }[], width = NAMES_WIDTH): string {
@@ -29,13 +41,22 @@ function foundIn(nodes: readonly NodeExplanation[], constraint: number, most: nu
   return values.join(" or ").length <= most ? values.join(" or ") : `${values[0]}, …`;
 }
 
+/** Replicas that avoid each other fail in both directions, which is one thing to change. */
+function withoutMirror(node: NodeExplanation): NodeExplanation {
+  const avoided = node.blockers.find(({ code }) => code === "pod-anti-affinity")?.found;
+  const isMirror = ({ code, found }: NodeBlocker): boolean =>
+    code === "repelled-by-pod" && /\d+/.exec(found)?.[0] === /\d+/.exec(avoided ?? "")?.[0];
+  return avoided ? { ...node, blockers: node.blockers.filter((blocker) => !isMirror(blocker)) } : node;
+}
+
 /** Nodes against the constraints that any of them fails. Nodes that fail alike share a row. */
 export function matrixLines(
   workload: WorkloadExplanation,
-  nodes: readonly NodeExplanation[],
+  given: readonly NodeExplanation[],
   term: Terminal,
 ): string[] {
   const { colors, width, verbose } = term;
+  const nodes = given.map(withoutMirror);
   const failed = new Set(nodes.flatMap(({ blockers }) => blockers.map((it) => it.constraint)));
   const columns = workload.constraints.flatMap((_, index) => (failed.has(index) ? [index] : []));
   if (columns.length === 0) return [];
@@ -59,23 +80,26 @@ export function matrixLines(
       ? "one change away"
       : "";
   };
-  const rows = [
-    ["NODES", ...columns.map((index) => workload.constraints[index]!.title), ""].map(
+  const rowsWith = (namesWidth: number, cellWidth: number): string[][] => [
+    ["NODES", ...columns.map((index) => heading(workload.constraints[index]!.title, cellWidth)), ""].map(
       (title) => title && colors.bold(title),
     ),
     ...groups.map((group) => [
-      foldNames(group),
+      foldNames(group, namesWidth),
       ...columns.map((index) => {
-        const found = foundIn(group, index, 22);
+        const found = foundIn(group, index, cellWidth);
         return found === undefined ? colors.green("✓") : `${colors.red("✗")} ${found}`;
       }),
       remark(group[0]!) && colors.yellow(remark(group[0]!)),
     ]),
   ];
   const more = moreRows(all.slice(groups.length), term);
-  if (columnWidths(rows).reduce((sum, column) => sum + column + 2, 0) <= width) return [...table(rows), ...more];
+  for (const [namesWidth, cellWidth] of LAYOUTS) {
+    const rows = rowsWith(namesWidth, cellWidth);
+    if (columnWidths(rows).reduce((sum, column) => sum + column + 2, 0) <= width) return [...table(rows), ...more];
+  }
   const stacked = groups.flatMap((group) => [
-    `  ${colors.bold(foldNames(group, width - 22))}  ${colors.yellow(remark(group[0]!))}`.trimEnd(),
+    `  ${colors.bold(foldNames(group, width - 22))}${remark(group[0]!) && `  ${colors.yellow(remark(group[0]!))}`}`,
     ...(group[0]!.blockers.length === 0 ? [`    ${colors.green("✓")} fits`] : []),
     ...group[0]!.blockers.flatMap(({ constraint }) =>
       wrap(

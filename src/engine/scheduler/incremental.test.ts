@@ -1,0 +1,99 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { arbitraryCluster, arbitraryNode, arbitraryPod, NODE_NAMES } from "../../../test/support/arbitrary-cluster.js";
+import { Cluster } from "../cluster/cluster.js";
+import { makeShape } from "../cluster/pod-shape.js";
+import { loadCluster } from "../controllers/load-cluster.js";
+import { decide } from "./decide.js";
+import { Placer } from "./placer.js";
+
+const nodeName = fc.constantFrom(...NODE_NAMES);
+const step = fc.oneof(
+  { weight: 8, arbitrary: fc.record({ place: fc.nat(2) }) },
+  { weight: 2, arbitrary: fc.record({ remove: fc.nat() }) },
+  { weight: 1, arbitrary: fc.record({ putNode: nodeName.chain(arbitraryNode) }) },
+  { weight: 1, arbitrary: fc.record({ deleteNode: nodeName }) },
+);
+const scenario = fc.record({
+  objects: arbitraryCluster,
+  templates: fc.tuple(arbitraryPod, arbitraryPod, arbitraryPod),
+  steps: fc.array(step, { minLength: 10, maxLength: 30 }),
+});
+
+function start({ objects, templates }) {
+  const cluster = loadCluster(objects);
+  const shapes = templates.map(({ metadata, spec }) =>
+    makeShape({ namespace: "default", labels: metadata.labels, spec }, cluster.behaviour),
+  );
+  const podOf = (index, name = "probe") => ({
+    id: `Pod/default/${name}`,
+    name,
+    shape: shapes[index],
+    phase: "Pending",
+    ready: false,
+    createdAt: 0,
+  });
+  return { cluster, placer: new Placer(cluster), podOf };
+}
+
+function play({ cluster, placer, podOf }, steps, beforePlacing = (_pod) => {}) {
+  steps.forEach(({ place, remove, putNode, deleteNode }, index) => {
+    const pods = [...cluster.pods.all()];
+    if (putNode) cluster.apply({ type: "put", object: putNode });
+    if (deleteNode) cluster.apply({ type: "delete", id: `Node/${deleteNode}` });
+    if (remove !== undefined && pods.length > 0)
+      cluster.apply({ type: "delete-pod", id: pods[remove % pods.length].id });
+    if (place === undefined) return;
+    const pod = podOf(place, `new-${index}`);
+    beforePlacing(pod);
+    const placement = placer.place(pod);
+    for (const { id } of placement?.victims ?? []) cluster.apply({ type: "delete-pod", id });
+    if (placement) cluster.apply({ type: "put-pod", pod: { ...pod, nodeName: placement.node.name } });
+  });
+}
+
+function answers(cluster, podOf) {
+  return [0, 1, 2].map((index) => {
+    const { verdict, ranking, message, preemption } = decide(cluster, podOf(index));
+    const evictions = preemption.map(({ node, victims }) => [node.name, victims.map(({ id }) => id)]);
+    return { verdict, message, evictions, ranking: ranking.map(({ node, scores }) => [node.name, scores]) };
+  });
+}
+
+test("the cached placer picks the nodes that the uncached plan ranks highest, after any changes", () => {
+  fc.assert(
+    fc.property(scenario, (given) => {
+      const world = start(given);
+      play(world, given.steps, (pod) => {
+        const { ranking } = decide(world.cluster, pod);
+        const top = ranking.filter(({ total }) => total === ranking[0].total).map(({ node }) => node.name);
+        expect(world.placer.bestNodes(pod).map(({ name }) => name)).toEqual(top);
+      });
+    }),
+    { numRuns: 150 },
+  );
+});
+
+test("a changed cluster answers as one rebuilt from scratch", () => {
+  fc.assert(
+    fc.property(scenario, (given) => {
+      const world = start(given);
+      play(world, given.steps);
+      const rebuilt = new Cluster(world.cluster.behaviour, world.cluster.capturedKinds);
+      for (const pod of world.cluster.pods.all()) rebuilt.apply({ type: "put-pod", pod });
+      for (const object of world.cluster.objects.all()) rebuilt.apply({ type: "put", object });
+      expect(answers(world.cluster, world.podOf)).toEqual(answers(rebuilt, world.podOf));
+    }),
+  );
+});
+
+test("a trial leaves no trace, and neither does asking", () => {
+  fc.assert(
+    fc.property(scenario, (given) => {
+      const world = start(given);
+      const before = answers(world.cluster, world.podOf);
+      world.cluster.trial(() => play(world, given.steps));
+      expect(answers(world.cluster, world.podOf)).toEqual(before);
+    }),
+  );
+});
