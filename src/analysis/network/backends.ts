@@ -1,0 +1,40 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import { isFinished } from "../../engine/cluster/pod.js";
+import { workloadOf } from "../../engine/controllers/workload.js";
+import { idOf, type KubeObject } from "../../engine/kube/meta.js";
+import { selects, type Selector } from "../../engine/kube/selector.js";
+import { WORKLOAD_KINDS } from "../../engine/kube/workloads.js";
+import { groupBy } from "../wording.js";
+import type { Backend } from "./likely-backend.js";
+
+/** What makes pods in a namespace. Templates count beside pods, since a workload may be scaled to zero or refused. */
+export class Backends {
+  readonly all: Backend[];
+  private readonly byLabel: Map<string, { backend: Backend }[]>;
+
+  /** @param refused Workloads that were meant to be in the cluster, and are not. */
+  constructor(cluster: Cluster, namespace: string, refused: readonly KubeObject[] = []) {
+    const templates = [...WORKLOAD_KINDS.flatMap((kind) => cluster.objects.list(kind, namespace)), ...refused]
+      .filter(({ kind }) => WORKLOAD_KINDS.includes(kind))
+      .filter(({ metadata }) => !metadata.ownerReferences?.some?.((it) => WORKLOAD_KINDS.includes(it.kind)))
+      .map((object) => ({ id: idOf(object), labels: workloadOf(object).template?.metadata?.labels ?? {} }));
+    const pods = cluster.pods.shapesMatching(namespace, []).flatMap((shape) => {
+      const pod = [...cluster.pods.ofShape(shape)].find((it) => !isFinished(it));
+      return pod ? [{ id: workloadIdOf(cluster, pod), labels: shape.labels }] : [];
+    });
+    this.all = [...templates, ...pods];
+    const entries = this.all.flatMap((backend) =>
+      Object.entries(backend.labels).map(([key, value]) => ({ label: `${key}=${value}`, backend })),
+    );
+    this.byLabel = groupBy(entries, ({ label }) => label);
+  }
+
+  matching(selector: Selector): Backend[] {
+    const [narrowest] = (selector ?? [])
+      .filter(({ operator, values }) => operator === "In" && values?.length === 1)
+      .map(({ key, values }) => this.byLabel.get(`${key}=${values![0]}`) ?? [])
+      .sort((a, b) => a.length - b.length);
+    return (narrowest?.map(({ backend }) => backend) ?? this.all).filter(({ labels }) => selects(selector, labels));
+  }
+}

@@ -1,0 +1,50 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import type { KubeObject, Labels, Path } from "../../engine/kube/meta.js";
+import { selectorOf, type NetworkPolicy } from "../../engine/kube/network.js";
+import type { DisruptionBudget } from "../../engine/kube/objects.js";
+import { requirementsOfLabels, selects, toSelector, type Selector } from "../../engine/kube/selector.js";
+
+/** The kinds that pick pods by their labels, and notice nothing when the labels change. */
+export const SELECTING_KINDS = ["Service", "NetworkPolicy", "PodDisruptionBudget"] as const;
+
+export type SelectingKind = (typeof SELECTING_KINDS)[number];
+
+export function podSelectorOf(object: KubeObject): Selector {
+  if (object.kind === "NetworkPolicy") return toSelector((object as NetworkPolicy).spec?.podSelector ?? {});
+  if (object.kind === "PodDisruptionBudget") return toSelector((object as DisruptionBudget).spec?.selector);
+  const labels = selectorOf(object);
+  return labels && requirementsOfLabels(labels);
+}
+
+export function selectorPathOf({ kind }: KubeObject): Path {
+  return ["spec", kind === "NetworkPolicy" ? "podSelector" : "selector"];
+}
+
+const pairsOf = (selector: Selector): string[] =>
+  (selector ?? []).flatMap(({ key, operator, values }) =>
+    operator === "In" && values?.length === 1 ? `${key}=${values[0]}` : [],
+  );
+
+/** Filed under the first two labels that it requires: one alone is often shared by a whole namespace. */
+function keysOf(object: KubeObject): string[] {
+  const selector = podSelectorOf(object);
+  const pairs = pairsOf(selector).sort();
+  return selector ? [`${object.metadata.namespace} ${pairs.slice(0, 2).join(" ")}`] : [];
+}
+
+// The store tells its indexes apart by their function.
+const INDEXES = new Map(SELECTING_KINDS.map((kind) => [kind, (object: KubeObject) => keysOf(object)]));
+
+/** The objects of a kind that select a pod with these labels, found without a scan of the namespace. */
+export function selectingObjects<T extends KubeObject>(
+  { objects }: Cluster,
+  kind: SelectingKind,
+  namespace: string,
+  labels: Labels,
+): T[] {
+  const pairs = pairsOf(requirementsOfLabels(labels)).sort();
+  const keys = ["", ...pairs.flatMap((first, at) => [first, ...pairs.slice(at).map((next) => `${first} ${next}`)])];
+  return keys
+    .flatMap((key) => [...objects.keyed<T>(kind, INDEXES.get(kind)!, `${namespace} ${key}`)])
+    .filter((object) => selects(podSelectorOf(object), labels));
+}
