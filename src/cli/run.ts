@@ -7,9 +7,10 @@ import { printable } from "../report/terminal.js";
 import { addCheck } from "./commands/check.js";
 import { addExplain } from "./commands/explain.js";
 import { addRules } from "./commands/rules.js";
+import { addTrace } from "./commands/trace.js";
 import { EXIT, Output } from "./output.js";
 
-const COMMANDS = [addCheck, addExplain, addRules];
+const COMMANDS = [addCheck, addExplain, addTrace, addRules];
 
 /** Runs one command line, and returns its exit status. */
 export async function run(args: readonly string[], output = new Output()): Promise<number> {
