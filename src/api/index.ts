@@ -7,3 +7,4 @@ export type * from "../report/explanation.js";
 export { UsageError } from "../engine/kube/usage-error.js";
 export { ClusterError, InputError } from "../input/input-error.js";
 export { trace, type TraceOptions, type TraceQuestion } from "./trace.js";
+export type * from "../report/trace.js";
