@@ -6,8 +6,11 @@ export interface Scope {
   namespace: string;
   all: boolean;
   selector: readonly Requirement[];
+  /** Narrows it to these namespaces. */
+  only?: ReadonlySet<string>;
 }
 
 export function isInScope(scope: Scope, namespace: string | undefined, labels: Labels | undefined): boolean {
+  if (namespace !== undefined && scope.only?.has(namespace) === false) return false;
   return (scope.all || namespace === undefined || namespace === scope.namespace) && selects(scope.selector, labels);
 }
