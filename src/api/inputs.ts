@@ -2,19 +2,23 @@ import { submit, type Submitted } from "../analysis/submitted.js";
 import type { Scope } from "../analysis/scope.js";
 import { plural } from "../analysis/wording.js";
 import type { Cluster } from "../engine/cluster/cluster.js";
+import type { ReplicaGroup } from "../engine/cluster/replica-group.js";
 import { ClusterLoader } from "../engine/controllers/load-cluster.js";
 import { behaviourOf } from "../engine/kube/behaviour.js";
 import { isModelled } from "../engine/kube/kinds.js";
+import type { KubeObject } from "../engine/kube/meta.js";
 import { isSince, releaseOf } from "../engine/kube/release.js";
 import { parseSelector, selects } from "../engine/kube/selector.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import { prepareEngine } from "../engine/scheduler/devices/selectors.js";
 import type { Config } from "../input/config/schema.js";
 import type { SourceFile } from "../input/manifest/manifest.js";
+import { REPLICA_GROUP_KIND } from "../input/sources/dump/berth-snapshot.js";
+import type { SnapshotInfo } from "../input/sources/snapshots.js";
 import type { InputSummary } from "../report/documents.js";
 import type { InputOptions } from "./options.js";
 import { connectionFor, readCluster } from "./read-cluster.js";
-import { readAllManifests } from "./read-manifests.js";
+import { joinSets, readManifestSets } from "./read-manifests.js";
 import { readProfiles } from "./read-profiles.js";
 
 /** All that a command has to go on. */
@@ -30,6 +34,8 @@ export interface Inputs {
   /** The moment that the cluster's state is of, in milliseconds, if it is known. */
   now: number | undefined;
   summary: InputSummary;
+  /** Where the cluster came from. Undefined when there is none. */
+  source?: SnapshotInfo;
   /** berth.yaml, and the same as a file that findings can point into. */
   config?: Config;
   configFile?: Submitted;
@@ -50,15 +56,24 @@ export async function loadInputs(given: InputOptions): Promise<Inputs> {
     all: options.allNamespaces ?? false,
     selector,
   };
-  const set = await readAllManifests(options);
+  const sets = await readManifestSets(options);
 
   const loader = new ClusterLoader();
-  const source = await readCluster(options, connection, (object) => loader.add(object));
+  const source = await readCluster(options, connection, (object) =>
+    object.kind === REPLICA_GROUP_KIND
+      ? loader.addReplicas((object as KubeObject & { group: ReplicaGroup }).group)
+      : loader.add(object),
+  );
   const release = releaseOf(options.kubeVersion ?? source?.serverVersion ?? loader.newestKubelet, options.featureGates);
   const profiles = options.schedulerConfig ? await readProfiles(options.schedulerConfig, release) : undefined;
   const cluster = loader.build(behaviourOf(release, profiles), source?.kinds);
   const hasCluster = cluster.captured("Node");
 
+  if (options.helm) {
+    const { readChart } = await import("./read-chart.js");
+    sets.push(await readChart(options.helm, options, cluster, scope.namespace));
+  }
+  const set = joinSets(sets);
   const submitted = set?.manifests
     .map((manifest) => ({
       ...manifest,
@@ -102,7 +117,7 @@ export async function loadInputs(given: InputOptions): Promise<Inputs> {
     passedOver: unread + (set?.skipped ?? 0),
     notes,
   };
-  const now = source?.takenAt ? Date.parse(source.takenAt) : undefined;
+  const now = source?.takenAt && !source.timeEstimated ? Date.parse(source.takenAt) : undefined;
   return {
     cluster,
     hasCluster,
@@ -111,6 +126,7 @@ export async function loadInputs(given: InputOptions): Promise<Inputs> {
     scope,
     now,
     summary,
+    source,
     options,
     config: loaded?.config,
     configFile: loaded?.file,

@@ -4,6 +4,13 @@ export type Source = string | { name: string; text: string } | { objects: readon
 /** What every command shares. Each is the flag of the same name. */
 export interface InputOptions {
   manifests?: readonly Source[];
+  /** A chart to render with the user's `helm`, and what `helm template` takes beside it. */
+  helm?: string;
+  values?: readonly string[];
+  set?: readonly string[];
+  releaseName?: string;
+  /** Folders to build with the user's `kustomize` or `kubectl`. */
+  kustomize?: readonly string[];
   /** Without one, the kubeconfig's current context is read, unless `offline` is set. */
   snapshots?: readonly (string | { objects: readonly object[] })[];
   kubeconfig?: string;
@@ -23,9 +30,17 @@ export interface InputOptions {
   config?: string | object;
   /** False leaves out the manifests that `config` names, to look at the cluster alone. */
   defaultManifests?: boolean;
+  /** False leaves out the snapshots that `config` names, to read the live cluster. */
+  defaultSnapshots?: boolean;
   /** The path of a baseline, whose findings are set aside. */
   baseline?: string;
   /** Told what is being done during long work. */
   onProgress?: (status: string) => void;
   signal?: AbortSignal;
 }
+
+/** The options that say which cluster to read. */
+export type ClusterOptions = Pick<
+  InputOptions,
+  "snapshots" | "kubeconfig" | "context" | "as" | "asGroups" | "kubeVersion" | "config" | "onProgress" | "signal"
+>;

@@ -39,8 +39,14 @@ export async function readConfig(given: string | object, options: InputOptions):
 function withDefaults(options: InputOptions, { inputs = {} }: Config, folder: string): InputOptions {
   const resolve = (path: string): string => (isAbsolute(path) ? path : join(folder, path));
   // Naming any cluster, or none, on the command line sets the file's snapshots aside.
-  const clusterGiven = options.snapshots?.length || options.context || options.kubeconfig || options.offline;
-  const manifestsGiven = options.manifests?.length || options.defaultManifests === false;
+  const clusterGiven =
+    options.snapshots?.length ||
+    options.context ||
+    options.kubeconfig ||
+    options.offline ||
+    options.defaultSnapshots === false;
+  const manifestsGiven =
+    options.manifests?.length || options.helm || options.kustomize?.length || options.defaultManifests === false;
   return {
     ...options,
     manifests: manifestsGiven ? options.manifests : inputs.manifests?.map(resolve),

@@ -1,3 +1,4 @@
+import { UsageError } from "../engine/kube/usage-error.js";
 import { InputError } from "../input/input-error.js";
 import { parseManifests, sourceFile } from "../input/manifest/parse.js";
 import { readManifests, type ManifestSet } from "../input/sources/manifests.js";
@@ -6,9 +7,11 @@ import type { InputOptions } from "./options.js";
 /** Stands for the file of objects that came parsed. Findings on them have no location. */
 export const NO_FILE = "(objects)";
 
-/** Undefined when no manifests were asked for. */
-export async function readAllManifests({ manifests: sources = [] }: InputOptions): Promise<ManifestSet | undefined> {
-  if (sources.length === 0) return undefined;
+/** All but a chart, which is rendered once the cluster is known. */
+export async function readManifestSets(options: InputOptions): Promise<ManifestSet[]> {
+  const { manifests: sources = [], kustomize = [], signal } = options;
+  if (!options.helm && (options.values?.length || options.set?.length || options.releaseName))
+    throw new UsageError("--values, --set and --release-name go with --helm CHART");
   const paths = sources.filter((source) => typeof source === "string");
   const sets = paths.length > 0 ? [await readManifests(paths)] : [];
   for (const source of sources) {
@@ -19,6 +22,16 @@ export async function readAllManifests({ manifests: sources = [] }: InputOptions
         : sourceFile(NO_FILE, JSON.stringify({ apiVersion: "v1", kind: "List", items: source.objects }));
     sets.push({ ...parseManifests(file), files: [file], notes: [] });
   }
+  for (const folder of kustomize) {
+    const { renderKustomize } = await import("../input/sources/render.js");
+    sets.push(await renderKustomize(folder, { signal }));
+  }
+  return sets;
+}
+
+/** Undefined when no manifests were asked for. */
+export function joinSets(sets: readonly ManifestSet[]): ManifestSet | undefined {
+  if (sets.length === 0) return undefined;
   const manifests = sets.flatMap((set) => set.manifests);
   if (manifests.length === 0) throw new InputError("the manifests hold no Kubernetes objects");
   return {

@@ -41,24 +41,37 @@ export function statusFor(findings: readonly { severity: Severity }[], failOn: F
   return failOn !== "never" && findings.some(({ severity }) => isAtLeast(severity, failOn)) ? EXIT.findings : EXIT.ok;
 }
 
-export function withSharedFlags(command: Command): Command {
+/** The flags that say which cluster to read. */
+export function withClusterFlags(command: Command): Command {
   return command
-    .optionsGroup("Input:")
-    .option("-f, --filename <path>", "manifests: a file, a folder or -; repeatable", repeated)
+    .optionsGroup("Cluster:")
     .option("--snapshot <path>", "the cluster, as dumped by kubectl or berth; repeatable", repeated)
     .option("--kubeconfig <file>", "the kubeconfig for the live cluster")
     .option("--context <name>", "the kubeconfig context")
     .option("--as <user>", "the user to impersonate")
     .option("--as-group <group>", "a group to impersonate; repeatable", repeated)
+    .option("--kube-version <version>", "the release to follow (default: the cluster's)")
+    .option("--config <file>", "the configuration (default: ./berth.yaml, if there is one)")
+    .option("--no-config", "read no configuration");
+}
+
+export function withSharedFlags(command: Command): Command {
+  command
+    .optionsGroup("Manifests:")
+    .option("-f, --filename <path>", "a file, a folder or -; repeatable", repeated)
+    .option("-k, --kustomize <folder>", "what your kustomize or kubectl builds; repeatable", repeated)
+    .option("--helm <chart>", "what your helm renders")
+    .option("--values <file>", "values for --helm; repeatable", repeated)
+    .option("--set <key=value>", "a value for --helm; repeatable", repeated)
+    .option("--release-name <name>", "the release for --helm (default: the one that runs)");
+  return withClusterFlags(command)
     .option("--offline", "connect to no cluster")
+    .option("--feature-gates <list>", "gates that differ from the release's defaults", parseGates)
+    .option("--scheduler-config <file>", "a KubeSchedulerConfiguration")
+    .optionsGroup("Scope:")
     .option("-n, --namespace <name>", "the namespace, also for manifests without one")
     .option("-A, --all-namespaces", "every namespace")
     .option("-l, --selector <selector>", "only objects with these labels")
-    .option("--kube-version <version>", "the release to follow (default: the cluster's)")
-    .option("--feature-gates <list>", "gates that differ from the release's defaults", parseGates)
-    .option("--scheduler-config <file>", "a KubeSchedulerConfiguration")
-    .option("--config <file>", "the configuration (default: ./berth.yaml, if there is one)")
-    .option("--no-config", "read no configuration")
     .optionsGroup("Output:")
     .option("-v, --verbose", "show all that long output would fold away")
     .option("--color", "use colour even when not on a terminal")

@@ -14,6 +14,7 @@ import type { Release } from "../kube/release.js";
 import { raiseTo, totalsOf } from "../kube/resources.js";
 import { makeShape, type PodShape, type ShapeSource } from "./pod-shape.js";
 import type { Pod } from "./pod.js";
+import type { ReplicaGroup } from "./replica-group.js";
 
 export const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
 export const DELETION_COST_ANNOTATION = "controller.kubernetes.io/pod-deletion-cost";
@@ -70,6 +71,28 @@ export class PodReader {
     };
   }
 
+  /** The pods of a snapshot, which has grouped them already. */
+  readGroup({ replicas, ...shape }: ReplicaGroup): UnshapedPod[] {
+    return replicas.map((replica) => ({
+      id: objectId("Pod", shape.namespace, replica.name),
+      name: replica.name,
+      shape,
+      nodeName: replica.nodeName,
+      pinnedTo: replica.pinnedTo,
+      nominatedNode: replica.nominatedNode,
+      phase: replica.phase ?? "Running",
+      ready: replica.ready ?? true,
+      terminating: replica.terminating ?? false,
+      createdAt: replica.createdAt ?? 0,
+      startedAt: replica.startedAt,
+      ips: replica.ips,
+      annotations: replica.annotations,
+      status: replica.status,
+      object: replica.object,
+      ...(replica.doubt !== undefined && { doubt: replica.doubt }),
+    }));
+  }
+
   shape(pod: UnshapedPod, release: Release): Pod {
     let shape = this.shapes.get(pod.shape);
     if (!shape) {
@@ -107,6 +130,7 @@ function slimSpec(object: PodObject, pinnedTo: string | undefined): PodSpec {
       image: container.image,
       ports: container.ports,
       restartPolicy: container.restartPolicy,
+      restartPolicyRules: container.restartPolicyRules,
       resources: container.resources,
     }));
   return {
@@ -130,6 +154,8 @@ function slimSpec(object: PodObject, pinnedTo: string | undefined): PodSpec {
     activeDeadlineSeconds: spec.activeDeadlineSeconds,
     os: spec.os,
     hostNetwork: spec.hostNetwork,
+    hostUsers: spec.hostUsers,
+    hostAliases: spec.hostAliases,
     hostname: spec.hostname,
     subdomain: spec.subdomain,
     dnsPolicy: spec.dnsPolicy,

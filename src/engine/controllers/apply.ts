@@ -4,6 +4,7 @@ import type { Change, Cluster } from "../cluster/cluster.js";
 import { LAST_APPLIED_ANNOTATION, mergeApplied } from "../kube/apply-merge.js";
 import { compareText, idOf, valueAt, type KubeObject, type Path } from "../kube/meta.js";
 import type { PodObject } from "../kube/pod-spec.js";
+import { withheldLike } from "../kube/withheld.js";
 import { templatePathOf, type CronJob } from "../kube/workloads.js";
 import { admitClaim, retryClaims } from "./claims.js";
 import type { Action } from "./controller.js";
@@ -31,8 +32,8 @@ export interface Applied {
 
 /** Manifests apply as a set: what others refer to comes first, and file order never matters. */
 export function inApplyOrder<T extends Submission>(submissions: readonly T[]): T[] {
-  const stage = ({ object: { kind } }: T): number =>
-    templatePathOf(kind) ? 2 : kind === "PersistentVolumeClaim" ? 1 : 0;
+  const stage = ({ object }: T): number =>
+    templatePathOf(object) ? 2 : object.kind === "PersistentVolumeClaim" ? 1 : 0;
   return submissions.toSorted((a, b) => stage(a) - stage(b) || compareText(idOf(a.object), idOf(b.object)));
 }
 
@@ -46,8 +47,9 @@ export function planApply(cluster: Cluster, { object: manifest, nulls }: Submiss
   const id = idOf(manifest);
   const existing = cluster.objects.withId(id) ?? cluster.pods.get(id)?.object;
   const live = isRecreated(manifest) && ["Job", "Pod"].includes(manifest.kind) ? undefined : existing;
-  const merged = live ? mergeApplied(live, manifest, nulls) : created(manifest);
-  const invalid = validateObject(merged, cluster.behaviour);
+  const whole = live ? mergeApplied(live, manifest, nulls) : created(manifest);
+  const invalid = validateObject(whole, cluster.behaviour);
+  const merged = live ? withheldLike(live, manifest, whole) : whole;
   const problems = invalid.length === 0 && live ? validateUpdate(live, merged) : invalid;
   if (problems.length > 0) return { id, object: manifest, live, problems, actions: [] };
   const object = live ? revised(live, merged) : merged;

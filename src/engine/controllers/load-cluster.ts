@@ -1,5 +1,6 @@
 import { Cluster } from "../cluster/cluster.js";
 import { PodReader, type UnshapedPod } from "../cluster/pod-reader.js";
+import type { ReplicaGroup } from "../cluster/replica-group.js";
 import { behaviourOf, type Behaviour } from "../kube/behaviour.js";
 import { isModelled, kindInfo } from "../kube/kinds.js";
 import { controllerOf, groupOf, idOf, valueAt, type KubeObject } from "../kube/meta.js";
@@ -10,7 +11,7 @@ import { templatePathOf, type ReplicaSet } from "../kube/workloads.js";
 import { adoption } from "./revisions.js";
 
 /** Bulky or secret, and of no use for placement. */
-const DROPPED_KINDS = new Set([
+export const DROPPED_KINDS: ReadonlySet<string> = new Set([
   "Secret",
   "ConfigMap",
   "CustomResourceDefinition",
@@ -26,6 +27,18 @@ export function withStoredKind<T extends KubeObject>(object: T): T {
     : object;
 }
 
+/** What a cluster holds of an object other than a pod; undefined if it has no use for it. */
+export function storedForm(given: KubeObject): KubeObject | undefined {
+  const object = withStoredKind(given);
+  const { kind, metadata } = object;
+  if (DROPPED_KINDS.has(kind) || isUnusable(object)) return undefined;
+  const scoped = kindInfo(kind)?.namespaced;
+  const namespace = scoped === undefined ? metadata.namespace : scoped ? (metadata.namespace ?? "default") : undefined;
+  // Only a node's field managers are read: they show what was set by hand.
+  const managedFields = kind === "Node" ? metadata.managedFields : undefined;
+  return { ...object, metadata: { ...metadata, namespace, managedFields } };
+}
+
 /** Takes a dump one object at a time, keeping little of each pod, and then builds the cluster. */
 export class ClusterLoader {
   private readonly reader = new PodReader();
@@ -35,17 +48,14 @@ export class ClusterLoader {
 
   add(given: KubeObject): void {
     const object = withStoredKind(given);
-    const { kind, metadata } = object;
-    this.kinds.add(kind);
-    if (kind === "Pod") this.pods.push(this.reader.read(object as PodObject));
-    if (kind === "Pod" || DROPPED_KINDS.has(kind) || isUnusable(object)) return;
-    const scoped = kindInfo(kind)?.namespaced;
-    const namespace =
-      scoped === undefined ? metadata.namespace : scoped ? (metadata.namespace ?? "default") : undefined;
-    // Only a node's field managers are read: they show what was set by hand.
-    const managedFields = kind === "Node" ? metadata.managedFields : undefined;
-    const kept = { ...object, metadata: { ...metadata, namespace, managedFields } };
-    this.objects.set(idOf(kept), kept);
+    this.kinds.add(object.kind);
+    if (object.kind === "Pod") return void this.pods.push(this.reader.read(object as PodObject));
+    const stored = storedForm(object);
+    if (stored) this.objects.set(idOf(stored), stored);
+  }
+
+  addReplicas(group: ReplicaGroup): void {
+    for (const pod of this.reader.readGroup(group)) this.pods.push(pod);
   }
 
   get newestKubelet(): string | undefined {
@@ -66,7 +76,7 @@ export class ClusterLoader {
 
 /** A workload without a template, or a revision that has been scaled to nothing. */
 function isUnusable(object: KubeObject): boolean {
-  const path = templatePathOf(object.kind);
+  const path = templatePathOf(object);
   if (path && !valueAt(object, [...path, "spec", "containers"])) return true;
   return (
     object.kind === "ReplicaSet" &&

@@ -1,9 +1,8 @@
+import { isFields, type Fields } from "./allow-list.js";
 import { valueAt, type KubeObject, type Path } from "./meta.js";
 import { templatePathOf } from "./workloads.js";
 
 export const LAST_APPLIED_ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration";
-
-type Fields = Record<string, unknown>;
 
 /** Lists that merge item by item, with the field that names an item. Any other list is replaced whole. */
 const MERGE_KEYS = new Map(
@@ -34,10 +33,6 @@ const PLACEMENT_FIELDS = [
   "schedulingGates",
 ];
 
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** The live object after `kubectl apply`: what the last apply set and this one omits goes; the rest stays. */
 export function mergeApplied<T extends KubeObject>(live: T, manifest: T, nulls: readonly Path[] = []): T {
   const previous = lastApplied(live);
@@ -48,16 +43,22 @@ export function mergeApplied<T extends KubeObject>(live: T, manifest: T, nulls: 
   return { ...merged, metadata: { ...merged.metadata, annotations }, status: (live as T & Fields).status };
 }
 
-function lastApplied(live: KubeObject): Fields {
+/** kubectl's record of the manifest that it last applied, if there is a usable one. */
+export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
   const recorded = live.metadata.annotations?.[LAST_APPLIED_ANNOTATION];
   try {
-    const parsed: unknown = JSON.parse(recorded ?? "");
-    if (isFields(parsed)) return parsed;
+    const parsed: unknown = recorded && JSON.parse(recorded, (_, value: unknown) => value ?? undefined);
+    return isFields(parsed) ? (parsed as Fields & KubeObject) : undefined;
   } catch {
-    // No usable record, as for an object that kubectl never applied.
+    return undefined;
   }
+}
+
+function lastApplied(live: KubeObject): Fields {
+  const recorded = lastAppliedOf(live);
+  if (recorded) return { ...recorded };
   const previous: Fields = {};
-  const templatePath = templatePathOf(live.kind);
+  const templatePath = templatePathOf(live);
   // Helm keeps its own record out of berth's sight, and removes what a chart stops setting.
   if (templatePath?.length && live.metadata.annotations?.["meta.helm.sh/release-name"]) {
     const spec = valueAt(live, [...templatePath, "spec"]) as Fields | undefined;

@@ -47,6 +47,8 @@ const KINDS: readonly KindInfo[] = [
     ResourceClaimTemplate: "resourceclaimtemplates",
   }),
   ...table("networking.k8s.io", true, { NetworkPolicy: "networkpolicies netpol", Ingress: "ingresses ing" }),
+  ...table("gateway.networking.k8s.io", true, { HTTPRoute: "httproutes", ReferenceGrant: "referencegrants refgrant" }),
+  ...table("karpenter.sh", false, { NodePool: "nodepools" }),
   ...table("discovery.k8s.io", true, { EndpointSlice: "endpointslices" }),
 ];
 

@@ -84,6 +84,13 @@ export function valueAt(root: unknown, path: Path): unknown {
   return path.reduce<unknown>((value, step) => (value as Record<string | number, unknown> | undefined)?.[step], root);
 }
 
+/** A copy that shares all but the way to `path`. */
+export function withValueAt<T>(root: T, [step, ...rest]: Path, value: unknown): T {
+  if (step === undefined) return value as T;
+  const inner = withValueAt(valueAt(root, [step]), rest, value);
+  return (Array.isArray(root) ? Object.assign([...root], { [step]: inner }) : { ...root, [step]: inner }) as T;
+}
+
 /** Milliseconds since the epoch; undefined for a missing or unreadable timestamp. */
 export function timeOf(timestamp: string | undefined): number | undefined {
   const time = timestamp ? Date.parse(timestamp) : NaN;

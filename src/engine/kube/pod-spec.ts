@@ -26,6 +26,7 @@ export interface Container {
   resources?: ResourceRequirements;
   ports?: ContainerPort[];
   restartPolicy?: string;
+  restartPolicyRules?: { action: string }[];
   imagePullPolicy?: string;
   volumeMounts?: { name: string; mountPath?: string }[];
   securityContext?: Record<string, unknown>;
@@ -98,6 +99,8 @@ export interface PodSpec {
   activeDeadlineSeconds?: number;
   os?: { name: string };
   hostNetwork?: boolean;
+  hostUsers?: boolean;
+  hostAliases?: { ip: string; hostnames?: string[] }[];
   hostname?: string;
   subdomain?: string;
   dnsPolicy?: string;

@@ -70,9 +70,18 @@ const TEMPLATE_PATHS: ReadonlyMap<string, Path> = new Map([
 
 export const WORKLOAD_KINDS: readonly string[] = [...TEMPLATE_PATHS.keys()];
 
-/** Where a kind keeps its pod template; undefined for a kind that makes no pods. */
-export function templatePathOf(kind: string): Path | undefined {
-  return TEMPLATE_PATHS.get(kind);
+/** Makes a workload of an object of any other kind, by naming its pod template, as in `spec.worker.template`. */
+export const TEMPLATE_ANNOTATION = "berth.dev/pod-template";
+
+export function parseFieldPath(text: string): Path {
+  return text.match(/[^.[\]]+/g)?.map((step) => (/^\d+$/.test(step) ? Number(step) : step)) ?? [];
+}
+
+/** Where the pod template is; undefined for what makes no pods. Given only a kind, it misses declared workloads. */
+export function templatePathOf(object: KubeObject | string): Path | undefined {
+  if (typeof object === "string") return TEMPLATE_PATHS.get(object);
+  const declared = object.metadata.annotations?.[TEMPLATE_ANNOTATION];
+  return TEMPLATE_PATHS.get(object.kind) ?? (declared ? parseFieldPath(declared) : undefined);
 }
 
 export const TEMPLATE_HASH_LABEL = "pod-template-hash";

@@ -1,5 +1,7 @@
+import { statSync } from "node:fs";
 import { InputError } from "../input-error.js";
 import type { PlainObject } from "../manifest/manifest.js";
+import { berthSnapshot } from "./dump/berth-snapshot.js";
 import { openBytes, sizeOf, type Bytes } from "./dump/bytes.js";
 import { DumpSink } from "./dump/dump-sink.js";
 import { readKubectlDump } from "./dump/kubectl-dump.js";
@@ -12,6 +14,9 @@ export interface SnapshotInfo {
   hiddenKinds?: { kind: string; reason: string }[];
   serverVersion?: string;
   takenAt?: string;
+  /** `takenAt` is only the time of the dump that the snapshot was made from. */
+  timeEstimated?: boolean;
+  anonymized?: boolean;
   notes: string[];
 }
 
@@ -29,7 +34,7 @@ export interface SnapshotFormat {
   read(bytes: Bytes, file: FoundFile, onObject: OnObject): Promise<Partial<SnapshotInfo>>;
 }
 
-const FORMATS: SnapshotFormat[] = [];
+const FORMATS: SnapshotFormat[] = [berthSnapshot];
 const SNAPSHOT_FILE = /\.(ya?ml|json|jsonl|ndjson)(\.gz)?$/i;
 
 /** Streams the objects of files, folders and standard input. They have no nulls, and the API's types. */
@@ -57,10 +62,11 @@ export async function readSnapshots(
       const { head } = bytes;
       const format = FORMATS.find((candidate) => candidate.recognises(head));
       const sink = new DumpSink(file.name, onObject);
-      if (format) merge(info, await format.read(bytes, file, onObject));
+      const part = await format?.read(bytes, file, onObject);
+      if (part) merge(info, part);
       else await readKubectlDump(bytes, file, sink);
       info.serverVersion ??= sink.serverVersion;
-      recognised ||= format !== undefined || sink.objects > 0;
+      recognised ||= part?.kinds !== undefined || sink.objects > 0;
       if (format || sink.understood) continue;
       if (!file.inFolder) throw notADump(file.name, head);
       passedOver.push(file.name);
@@ -76,11 +82,19 @@ export async function readSnapshots(
   return info;
 }
 
+/** When the oldest of these files was last written. Undefined for a pipe. */
+export function timeOfFiles(paths: readonly string[]): Date | undefined {
+  const files = findFiles(paths, SNAPSHOT_FILE).filter((file) => sizeOf(file) !== undefined);
+  return files.map(({ path }) => statSync(path).mtime).sort((a, b) => +a - +b)[0];
+}
+
 function merge(info: SnapshotInfo, part: Partial<SnapshotInfo>): void {
   if (part.kinds) info.kinds = [...new Set([...(info.kinds ?? []), ...part.kinds])];
   if (part.hiddenKinds) info.hiddenKinds = [...(info.hiddenKinds ?? []), ...part.hiddenKinds];
   // The whole is as stale as its oldest part.
   if (part.takenAt && !(info.takenAt && info.takenAt < part.takenAt)) info.takenAt = part.takenAt;
+  if (part.takenAt) info.timeEstimated ||= part.timeEstimated;
+  if (part.anonymized) info.anonymized = true;
   info.serverVersion ??= part.serverVersion;
   info.notes.push(...(part.notes ?? []));
 }

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { ClusterError, InputError } from "../../input-error.js";
 import type { PlainObject } from "../../manifest/manifest.js";
 import { childOf, valueAt } from "../../manifest/values.js";
@@ -90,12 +90,12 @@ class Watcher {
     if (!this.position) {
       const served = resource.group ? await servedVersions(connection, signal) : undefined;
       const result = await listResource(connection, resource, served, { signal });
-      if (result.state === "absent") this.replace([]);
+      if (result.state === "absent") await this.replace([]);
       if (result.state !== "listed") {
         this.report(result);
         return false;
       }
-      this.replace(result.objects);
+      await this.replace(result.objects);
       this.position = { apiVersion: result.apiVersion, resourceVersion: result.resourceVersion };
     }
 
@@ -134,11 +134,14 @@ class Watcher {
     this.handlers.status?.(status);
   }
 
-  private replace(objects: Iterable<PlainObject>): void {
+  private async replace(objects: Iterable<PlainObject>): Promise<void> {
+    let count = 0;
     const gone = new Set(this.known.keys());
     for (const object of objects) {
       gone.delete(keyOf(object));
       this.upsert(object);
+      // A large list must not keep the process from answering.
+      if (++count % 500 === 0) await setImmediate();
     }
     for (const key of gone) this.remove(this.remains(this.known.get(key)!));
     this.lastHeard = Date.now();

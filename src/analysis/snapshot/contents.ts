@@ -1,0 +1,77 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import type { PodShape } from "../../engine/cluster/pod-shape.js";
+import { SIMULATED_EPOCH, type Pod } from "../../engine/cluster/pod.js";
+import type { Replica, ReplicaGroup } from "../../engine/cluster/replica-group.js";
+import { kept } from "../../engine/kube/allow-list.js";
+import { stableJson } from "../../engine/kube/hash.js";
+import { keptAnnotations, POD_SPEC } from "../../engine/kube/kept-pod-fields.js";
+import { compareText, idOf, type KubeObject } from "../../engine/kube/meta.js";
+import type { PodObject } from "../../engine/kube/pod-spec.js";
+import { keptObject, POD_STATUS } from "./kept-fields.js";
+
+/** All that a snapshot holds of a cluster, in a stable order. */
+export interface Contents {
+  objects: KubeObject[];
+  pods: ReplicaGroup[];
+}
+
+function sortedById<T>(items: Iterable<T>, id: (item: T) => string): T[] {
+  const keyed = [...items].map((item) => ({ item, key: id(item) }));
+  return keyed.sort((a, b) => compareText(a.key, b.key)).map(({ item }) => item);
+}
+
+/** @param now Simulated pods count as created just after this moment, in milliseconds. */
+export function contentsOf(cluster: Cluster, now: number): Contents {
+  const groups = new Map<string, ReplicaGroup>();
+  const groupOfShape = new Map<PodShape, ReplicaGroup>();
+  for (const pod of sortedById(cluster.pods.all(), ({ id }) => id)) {
+    let group = groupOfShape.get(pod.shape);
+    if (!group) {
+      const fresh = emptyGroup(pod.shape);
+      const key = stableJson(fresh);
+      group = groups.get(key) ?? fresh;
+      groups.set(key, group);
+      groupOfShape.set(pod.shape, group);
+    }
+    group.replicas.push(replicaOf(pod, now));
+  }
+  const objects = sortedById(cluster.objects.all(), idOf).filter((object) => !isRoutineEvent(object));
+  return { objects: objects.map(keptObject), pods: [...groups.values()] };
+}
+
+/** A live read takes only warnings. Those of an autoscaler show that there is one. */
+function isRoutineEvent(object: KubeObject): boolean {
+  const { type, reason = "" } = object as { type?: string; reason?: string };
+  return object.kind === "Event" && type === "Normal" && !/ScaleUp|Nominated/.test(reason);
+}
+
+function emptyGroup({ namespace, labels, owner, spec, doubts }: PodShape): ReplicaGroup {
+  return {
+    namespace,
+    labels,
+    owner: owner && { apiVersion: owner.apiVersion, kind: owner.kind, name: owner.name },
+    spec: kept(spec, POD_SPEC),
+    doubts: doubts?.length ? doubts : undefined,
+    replicas: [],
+  };
+}
+
+function replicaOf(pod: Pod, now: number): Replica {
+  const { name, nodeName, pinnedTo, nominatedNode, phase, ready, createdAt, startedAt, ips, doubt } = pod;
+  return {
+    name,
+    nodeName,
+    pinnedTo,
+    nominatedNode,
+    phase: phase === "Running" ? undefined : phase,
+    ready: ready ? undefined : false,
+    terminating: pod.terminating || undefined,
+    createdAt: createdAt >= SIMULATED_EPOCH ? now + createdAt - SIMULATED_EPOCH : createdAt,
+    startedAt,
+    ips,
+    doubt,
+    annotations: pod.annotations && keptAnnotations(pod.annotations),
+    status: kept(pod.status, POD_STATUS),
+    object: pod.object && (keptObject(pod.object) as PodObject),
+  };
+}

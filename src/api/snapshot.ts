@@ -1,0 +1,55 @@
+import { contentsOf } from "../analysis/snapshot/contents.js";
+import { DROPPED_KINDS } from "../engine/controllers/load-cluster.js";
+import { UsageError } from "../engine/kube/usage-error.js";
+import { SNAPSHOT_FORMAT } from "../input/sources/dump/berth-snapshot.js";
+import { timeOfFiles } from "../input/sources/snapshots.js";
+import { API_VERSION } from "../report/documents.js";
+import { snapshotText, type Snapshot } from "../report/snapshot.js";
+import { loadInputs, type Inputs } from "./inputs.js";
+import type { ClusterOptions } from "./options.js";
+
+export interface SnapshotOptions extends ClusterOptions {
+  /** Rename everything, consistently. */
+  anonymize?: boolean;
+  /** A file to write it to, zipped if the name ends in `.gz`. */
+  out?: string;
+}
+
+/** The cluster without its secrets. */
+export async function snapshot(options: SnapshotOptions = {}): Promise<Snapshot> {
+  const inputs = await loadInputs({ ...options, defaultManifests: false, defaultSnapshots: false });
+  const document = await snapshotOf(inputs, options);
+  if (options.out !== undefined) await writeSnapshot(document, options.out);
+  return document;
+}
+
+/** The cluster as it is now, with whatever has been simulated on it. */
+export async function snapshotOf(
+  { cluster, source, options }: Pick<Inputs, "cluster" | "source" | "options">,
+  { anonymize = false } = {},
+): Promise<Snapshot> {
+  if (!source) throw new UsageError("there is no cluster to save: set a kubeconfig context, or pass --snapshot DUMP");
+  const paths = options.snapshots?.filter((it) => typeof it === "string") ?? [];
+  const takenAt = source.takenAt ?? (timeOfFiles(paths) ?? new Date()).toISOString().replace(/\.\d+/, "");
+  const contents = contentsOf(cluster, Date.parse(takenAt));
+  const hiddenKinds = source.hiddenKinds ?? [];
+  return {
+    apiVersion: API_VERSION,
+    kind: "Snapshot",
+    format: SNAPSHOT_FORMAT,
+    takenAt,
+    timeEstimated: source.timeEstimated ?? !source.takenAt,
+    serverVersion: options.kubeVersion ?? source.serverVersion ?? null,
+    anonymized: anonymize || Boolean(source.anonymized),
+    kinds: [...cluster.capturedKinds].filter((kind) => !DROPPED_KINDS.has(kind)).sort(),
+    // The server's refusal names the account.
+    hiddenKinds: anonymize ? hiddenKinds.map(({ kind }) => ({ kind, reason: "the server refused" })) : hiddenKinds,
+    ...(anonymize ? (await import("../analysis/snapshot/anonymize.js")).anonymized(contents) : contents),
+  };
+}
+
+/** Replaces the file atomically. */
+export async function writeSnapshot(document: Snapshot, path: string): Promise<void> {
+  const { writeSnapshotFile } = await import("../input/sources/write-snapshot.js");
+  await writeSnapshotFile(path, snapshotText(document));
+}

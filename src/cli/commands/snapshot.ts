@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { plural } from "../../analysis/wording.js";
+import { printable } from "../../report/terminal.js";
+import type { Output } from "../output.js";
+import { inputOptions, withClusterFlags, type SharedFlags } from "../shared-flags.js";
+
+interface Flags extends SharedFlags {
+  out: string;
+  anonymize?: boolean;
+}
+
+export function addSnapshot(program: Command, output: Output): void {
+  withClusterFlags(program.command("snapshot"))
+    .summary("save the cluster, without secrets, for CI or a colleague")
+    .description("Saves all namespaces of the live cluster, or converts a kubectl dump that --snapshot names.")
+    .optionsGroup("Options:")
+    .requiredOption("--out <file>", "the file to write, zipped if it ends in .gz; - for standard output")
+    .option("--anonymize", "rename everything, consistently")
+    .action(async (flags: Flags) => {
+      const { snapshotOf, writeSnapshot } = await import("../../api/snapshot.js");
+      const { loadInputs } = await import("../../api/inputs.js");
+      // berth.yaml usually names the very file that this command is run to renew.
+      const inputs = await loadInputs({
+        ...inputOptions(flags, output),
+        defaultManifests: false,
+        defaultSnapshots: false,
+      });
+      const document = await snapshotOf(inputs, flags);
+      output.notes(inputs.summary.notes, flags);
+      if (flags.out === "-") {
+        const { snapshotText } = await import("../../report/snapshot.js");
+        for (const chunk of snapshotText(document)) output.write(chunk);
+        return;
+      }
+      output.progress(`writing ${flags.out}`);
+      await writeSnapshot(document, flags.out);
+      const { name, nodes, pods } = inputs.summary.cluster!;
+      const counts = `${plural(nodes, "node")}, ${plural(pods, "pod")} and ${plural(document.objects.length - nodes, "other object")}`;
+      output.write(`${printable(`${flags.out}: ${counts} of ${name}`)}${flags.anonymize ? ", renamed" : ""}\n`);
+    });
+}
