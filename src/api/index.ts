@@ -8,3 +8,5 @@ export { UsageError } from "../engine/kube/usage-error.js";
 export { ClusterError, InputError } from "../input/input-error.js";
 export { trace, type TraceOptions, type TraceQuestion } from "./trace.js";
 export type * from "../report/trace.js";
+export { snapshot, type SnapshotOptions } from "./snapshot.js";
+export type { Snapshot } from "../report/snapshot.js";
