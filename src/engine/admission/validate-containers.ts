@@ -4,6 +4,7 @@ import { containersOf, type Container, type PodSpec, type ResourceRequirements }
 import { formatMilli, milliOf, parseQuantity } from "../kube/quantity.js";
 import { containerTotals, isExtended, isHugePages, isPodLevelResource, totalsOf } from "../kube/resources.js";
 import { invalid, invalidIf, unlessOneOf, type Problem } from "./problem.js";
+import { validateSecurity } from "./validate-security.js";
 
 const STANDARD_RESOURCES = ["cpu", "memory", "ephemeral-storage"];
 const PORT_NAME = /^(?=.{1,15}$)(?=.*[a-z])[a-z0-9]+(-[a-z0-9]+)*$/;
@@ -36,6 +37,7 @@ export function validateContainers(spec: PodSpec, isPod: boolean): Problem[] {
     ...own,
     ...duplicateHostPorts(spec),
     ...validatePodLevel(spec),
+    ...validateSecurity(spec),
   ];
 }
 
