@@ -139,6 +139,11 @@ const PRIVILEGES: Change[] = [
   (_, container) => (container.securityContext.capabilities = { drop: ["ALL"], add: ["CHOWN"] }),
   (_, container) => (container.securityContext.capabilities = { drop: ["ALL"], add: ["SYS_ADMIN"] }),
   (_, container) => (container.securityContext.seLinuxOptions = { user: "root" }),
+  (_, container) => (container.securityContext.privileged = true),
+  (_, container) => (container.securityContext.runAsUser = 1000),
+  (spec) => (spec.containers[0].readinessProbe = { tcpSocket: { host: "127.0.0.1", port: 80 } }),
+  (spec) => (spec.containers[0].lifecycle = { preStop: { httpGet: { host: "127.0.0.1", port: 80 } } }),
+  (_, __, metadata) => (metadata.annotations = { "container.apparmor.security.beta.kubernetes.io/main": "unconfined" }),
 ];
 
 export const podSecurity: Trait = {

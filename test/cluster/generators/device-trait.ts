@@ -134,7 +134,8 @@ export const devices: Trait = {
         resourceClaimTemplateName: name,
       })),
     ];
-    if (random.chance(0.2)) sources.push({ resourceClaimName: "gone" });
+    // Alone, because the controller stops at a missing claim and never makes those from templates.
+    if (random.chance(0.02)) sources.splice(0, Infinity, { resourceClaimName: "gone" });
     spec.resourceClaims = random
       .some(sources, 1, random.pick([1, 1, 2]))
       .map((source, index) => ({ name: `use-${index}`, ...source }));

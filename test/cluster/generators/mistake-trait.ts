@@ -87,6 +87,14 @@ const MISTAKES: Json[] = [
   { initContainers: [{ name: "setup", image, restartPolicy: "Sometimes" }] },
   { volumes: [0, 1].map(() => ({ name: "twice", emptyDir: {} })) },
   { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "" } }] },
+  { volumes: [{ name: "data", emptyDir: {}, hostPath: { path: "/data" } }] },
+  ...[{ volumes: [{ name: "data" }] }, { volumes: [{ name: "my_data" }] }, container({ restartPolicy: "Always" })],
+  {
+    volumes: [{ name: "data" }],
+    ...container({ volumeMounts: [0, 1].map(() => ({ name: "data", mountPath: "/data" })) }),
+  },
+  ...["80", "http-2", "a--b"].map((name) => container({ ports: [{ containerPort: 80, name }] })),
+  container({ ports: [80, 81].map((containerPort) => ({ containerPort, name: "http" })) }),
   ...[{ priorityClassName: "gone" }, { priority: 100 }, { priority: 0 }, { preemptionPolicy: "Never" }],
   ...[{ restartPolicy: "Sometimes" }, { activeDeadlineSeconds: 0 }, { nodeselector: { pool: "edge" } }],
   ...[["example.com/wait"], ["a", "b"], ["a", "a"], ["not a name"]].map((names) => ({

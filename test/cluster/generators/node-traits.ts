@@ -68,9 +68,17 @@ export const taints: Trait = {
   },
 };
 
-function addPorts({ spec }: KubeObject, { random }: World): void {
+const portsOf = ({ spec }: KubeObject): number[] =>
+  [...spec.containers, ...(spec.initContainers ?? [])].flatMap(({ ports = [] }) =>
+    ports.map((port: Json) => port.containerPort),
+  );
+
+function addPorts({ spec }: KubeObject, { random, residents }: World): void {
+  // No kubelet runs two pods on one port, and the scheduler's books go wrong if it does.
+  const taken = residents.filter((pod) => spec.nodeName && pod.spec.nodeName === spec.nodeName).flatMap(portsOf);
+  const free = [53, 80, 443, 9100].filter((port) => !taken.includes(port));
   const hostNetwork = random.chance(0.2);
-  const ports = random.some([53, 80, 443, 9100], 1, 2).map((port) => ({
+  const ports = random.some(free, 1, 2).map((port) => ({
     containerPort: port,
     hostPort: random.maybe(hostNetwork ? 0.3 : 0.85, port),
     protocol: random.pick([undefined, undefined, "TCP", "UDP", "SCTP"]),

@@ -12,10 +12,10 @@ const minorOf = (release: string): number => Number(release.split(".")[1]);
 export const familiesOf = (release: string): string[] =>
   Object.keys(FAMILIES).filter((name) => minorOf(release) >= (FAMILIES[name].since ?? 0));
 
-function residents(world: World, family: Family, namespaces: string[]): KubeObject[] {
+function addResidents(world: World, family: Family, namespaces: string[]): void {
   const { random, nodes } = world;
   const [least, most] = family.density ?? [1, 3];
-  const pods = random.times(least * nodes.length, most * nodes.length, (index) => {
+  world.residents = random.times(least * nodes.length, most * nodes.length, (index) => {
     const pod = plainPod(random, `running-${index}`, namespaces);
     pod.spec.nodeName = random.pick(namesOf(nodes));
     const startTime = new Date(Date.UTC(2025, 0, random.int(1, 28), 0, index)).toISOString();
@@ -26,16 +26,19 @@ function residents(world: World, family: Family, namespaces: string[]): KubeObje
     if (family.workloads) pod.metadata.ownerReferences = [ownerReference(make("example.com/v1/Fleet", "fleet"))];
     return pod;
   });
-  for (const pod of pods)
+  for (const pod of world.residents)
     for (const [trait, , share = 0] of family.traits) if (random.chance(share)) trait.resident?.(pod, world);
-  return pods;
 }
 
 function asWorkload({ metadata, spec }: KubeObject, type: string, random: Random): KubeObject {
   const labels = { app: random.pick(POD_LABELS.app), ...metadata.labels };
   const selector = { matchLabels: random.chance(0.5) ? labels : { app: labels.app } };
   const template = { metadata: { labels }, spec };
-  const claims = random.times(0, 2, (index) => ({ metadata: { name: `state-${index}` }, spec: claimTemplate(random) }));
+  const drawn = random.times(0, 2, (index) => ({ metadata: { name: `state-${index}` }, spec: claimTemplate(random) }));
+  // The controller lists the claims in map order, which shows in the message when two are of one size.
+  const claims = [...new Map(drawn.map((claim) => [claim.spec.resources.requests.storage, claim])).values()];
+  if (type.endsWith("StatefulSet"))
+    spec.containers[0].volumeMounts = claims.map(({ metadata: { name } }) => ({ name, mountPath: `/${name}` }));
   const specs: Json = {
     "batch/v1/Job": { template: { ...template, spec: { ...spec, restartPolicy: "Never" } } },
     "apps/v1/StatefulSet": { selector, template, serviceName: "peers", volumeClaimTemplates: claims },
@@ -54,13 +57,15 @@ export function generate(familyName: string, release: string, seed: number, prob
     random,
     minor: minorOf(release),
     nodes: random.times(3, random.pick([5, 8, 8, 14]), (index) => plainNode(random, index)),
+    residents: [],
     objects: NAMESPACES.map((each) =>
       make("Namespace", each, { metadata: { labels: { team: random.pick(["red", "blue"]) } } }),
     ),
   };
   for (const [trait] of family.traits) trait.cluster?.(world);
   const config = family.profiles ? schedulerConfig(random) : undefined;
-  const cluster = [...world.objects, ...world.nodes, ...residents(world, family, namespaces)];
+  addResidents(world, family, namespaces);
+  const cluster = [...world.objects, ...world.nodes, ...world.residents];
   const probes = Array.from({ length: probeCount }, (_, index) => {
     const pod = plainPod(random, `probe-${index}`, namespaces);
     for (const [trait, share] of family.traits) if (random.chance(share)) trait.probe?.(pod, world);

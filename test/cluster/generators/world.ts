@@ -26,6 +26,7 @@ export interface World {
   random: Random;
   minor: number;
   nodes: KubeObject[];
+  residents: KubeObject[];
   /** Everything but nodes and pods. */
   objects: KubeObject[];
 }

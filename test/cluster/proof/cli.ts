@@ -30,7 +30,7 @@ function range(text: string): number[] {
 async function judge(recordings: Iterable<Recording> | AsyncIterable<Recording>): Promise<void> {
   const tally = new Tally();
   for await (const recording of recordings) {
-    const disagreements = await compare(recording, explain);
+    const disagreements = await compare(recording, explain, () => tally.unknown++);
     for (const each of disagreements) console.log(describe(each));
     tally.add(recording, disagreements.length);
   }

@@ -25,8 +25,7 @@ function checks(answer: Json, real: Observed): Check[] {
   if (real.rejected) return [["rejection", verdict, verdict === "rejected" ? verdict : real.rejected]];
   if (real.gated) return [["verdict", verdict, "gated"]];
   if (real.held || real.failed) {
-    // berth does not predict the scheduler's own errors, but must not promise a node.
-    const waits = ["unschedulable", real.held ? "gated" : "unknown"].includes(verdict);
+    const waits = verdict === "unschedulable" || verdict === "gated";
     return [["verdict", verdict, waits ? verdict : `never placed: ${real.held ?? real.failed}`]];
   }
   const feasible: Check = ["feasible nodes", names("feasible"), real.feasible];
@@ -55,8 +54,16 @@ function checks(answer: Json, real: Observed): Check[] {
   return all;
 }
 
+/** With such a claim the real allocator can fail, or depend on map order. Nowhere else does `unknown` pass. */
+function asksForAllDevices({ metadata, spec }: KubeObject, cluster: KubeObject[]): boolean {
+  const names = (spec.resourceClaims ?? []).map((it: Json) => it.resourceClaimName ?? it.resourceClaimTemplateName);
+  return cluster
+    .filter((it) => it.kind.startsWith("ResourceClaim") && it.metadata.namespace === metadata.namespace)
+    .some((it) => names.includes(it.metadata.name) && JSON.stringify(it.spec).includes('"allocationMode":"All"'));
+}
+
 /** Asks berth about every probe, and returns the first difference from the real control plane for each. */
-export async function compare(recording: Recording, explain: Explain): Promise<Disagreement[]> {
+export async function compare(recording: Recording, explain: Explain, onUnknown?: () => void): Promise<Disagreement[]> {
   const { kubeVersion, featureGates, schedulerConfig, probes } = recording;
   const isSequence = probes.some(({ observed }) => observed.bound);
   const cluster: KubeObject[] = [...recording.cluster];
@@ -68,6 +75,10 @@ export async function compare(recording: Recording, explain: Explain): Promise<D
     for (const { object, observed } of batch) {
       const probe = idOf(object);
       const answer = report.workloads?.find((each: Json) => each.workload === probe);
+      if (answer?.verdict === "unknown" && asksForAllDevices(object, cluster)) {
+        onUnknown?.();
+        continue;
+      }
       const all: Check[] = answer ? checks(answer, observed) : [["answer", report.crash ?? "none", observed]];
       const [aspect, berth, real] = all.find(([, ours, theirs]) => !isDeepStrictEqual(ours, theirs)) ?? [];
       if (aspect) disagreements.push({ recording: recording.name, probe, aspect, berth, real });

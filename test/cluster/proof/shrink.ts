@@ -54,7 +54,13 @@ export async function shrink(scenario: Scenario, fault: Disagreement, recorder: 
 
   const namespaces = scenario.cluster.filter(({ kind }) => kind === "Namespace");
   const others = scenario.cluster.filter(({ kind }) => kind !== "Namespace");
-  await minimise(others, (kept) => holds({ ...best!.scenario, cluster: [...namespaces, ...kept] }));
+  // One of each kind stays: berth takes a kind with no object for one that the dump left out.
+  const kindsIn = (objects: KubeObject[]) => new Set([...objects.map(({ kind }) => kind), "Pod"]).size;
+  await minimise(
+    others,
+    async (kept) =>
+      kindsIn(kept) === kindsIn(others) && holds({ ...best!.scenario, cluster: [...namespaces, ...kept] }),
+  );
 
   const small = best!.scenario;
   const paths = (["cluster", "probes"] as const).flatMap((list) =>

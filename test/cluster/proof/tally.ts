@@ -13,6 +13,7 @@ export function outcomeOf(observed: Observed): string {
 export class Tally {
   pods = 0;
   disagreements = 0;
+  unknown = 0;
   private clusters = 0;
   private readonly releases = new Map<string, number>();
   private readonly outcomes = new Map<string, number>();
@@ -30,7 +31,7 @@ export class Tally {
 
   toString(): string {
     const line = (counts: Map<string, number>) => [...counts].map(([key, count]) => `${key}: ${count}`).join(", ");
-    const summary = `${this.pods} pods in ${this.clusters} clusters, ${this.disagreements} disagreements`;
+    const summary = `${this.pods} pods in ${this.clusters} clusters, ${this.disagreements} disagreements, ${this.unknown} unknown`;
     return [line(this.releases), line(this.outcomes), summary].join("\n");
   }
 }
