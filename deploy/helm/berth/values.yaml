@@ -1,0 +1,50 @@
+# No image is published. Build the Dockerfile, and name it here.
+image:
+  repository: berth
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+logLevel: info
+
+serve:
+  enabled: true
+  replicas: 2
+  # More flags for `berth serve`, such as --kube-version=1.33.
+  extraArgs: []
+  # The contents of a berth.yaml, and of the cluster's KubeSchedulerConfiguration.
+  config: {}
+  schedulerConfig: {}
+  # A Secret whose key `token` guards the page and the API. Without one, the chart makes one.
+  existingTokenSecret: ""
+  # docs/serve.md has the memory that a large cluster takes.
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 2Gi }
+  nodeSelector: { kubernetes.io/os: linux }
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  podAnnotations: {}
+
+webhook:
+  enabled: false
+  # The rules whose findings refuse a request. All others only warn.
+  deny: []
+  # The release's own namespace is always left out.
+  excludedNamespaces: [kube-system]
+  # A kubernetes.io/tls Secret for the Service's name. Without one, the chart makes one that lasts ten years.
+  existingTlsSecret: ""
+  # With existingTlsSecret: its authority in PEM, or an annotation such as cert-manager.io/inject-ca-from.
+  caBundle: ""
+  annotations: {}
+
+# Needs the Prometheus operator.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+scheduler:
+  enabled: false
