@@ -2,16 +2,22 @@ import type { Cluster } from "../../engine/cluster/cluster.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import { isFinished } from "../../engine/cluster/pod.js";
 import { workloadOf } from "../../engine/controllers/workload.js";
-import { idOf, type KubeObject } from "../../engine/kube/meta.js";
+import { idOf, parseId, type KubeObject, type Labels } from "../../engine/kube/meta.js";
 import { selects, type Selector } from "../../engine/kube/selector.js";
 import { WORKLOAD_KINDS } from "../../engine/kube/workloads.js";
 import { groupBy } from "../wording.js";
-import type { Backend } from "./likely-backend.js";
+import { likelyBackend, type Backend } from "./likely-backend.js";
+
+// Comparing every selector with every workload is quadratic. Past this many, only namesakes are tried.
+const MOST_COMPARISONS = 100_000;
 
 /** What makes pods in a namespace. Templates count beside pods, since a workload may be scaled to zero or refused. */
 export class Backends {
   readonly all: Backend[];
   private readonly byLabel: Map<string, { backend: Backend }[]>;
+
+  private byName: Map<string, Backend[]> | undefined;
+  private comparisons = 0;
 
   /** @param refused Workloads that were meant to be in the cluster, and are not. */
   constructor(cluster: Cluster, namespace: string, refused: readonly KubeObject[] = []) {
@@ -36,5 +42,15 @@ export class Backends {
       .map(({ key, values }) => this.byLabel.get(`${key}=${values![0]}`) ?? [])
       .sort((a, b) => a.length - b.length);
     return (narrowest?.map(({ backend }) => backend) ?? this.all).filter(({ labels }) => selects(selector, labels));
+  }
+
+  /** The workload that an object of this name was probably meant for, when its selector matches nothing. */
+  likely(name: string, selector: Labels): ReturnType<typeof likelyBackend> {
+    const affordable = this.comparisons < MOST_COMPARISONS;
+    this.comparisons += this.all.length;
+    if (affordable) return likelyBackend(name, selector, this.all);
+    this.byName ??= groupBy(this.all, ({ id }) => parseId(id).name);
+    const found = likelyBackend(name, selector, this.byName.get(name) ?? []);
+    return found && { ...found, repair: found.repair && { ...found.repair, safe: false } };
   }
 }

@@ -6,7 +6,6 @@ import { requirementsOfLabels } from "../../engine/kube/selector.js";
 import { displayId, listOf, namesOf, plural } from "../wording.js";
 import { Backends } from "./backends.js";
 import { containerPorts, endpointName, familiesOf, selectedPods, type Endpoint } from "./endpoints.js";
-import { likelyBackend } from "./likely-backend.js";
 import { podStages } from "./pod-stages.js";
 import type { Question } from "./question.js";
 import { decidingStep, notCaptured, step, type Step } from "./step.js";
@@ -16,7 +15,7 @@ function selectsNothing({ cluster, knows }: Question, service: NetworkService): 
   const selector = selectorOf(service)!;
   const backends = new Backends(cluster, namespace);
   const [idle] = backends.matching(requirementsOfLabels(selector));
-  const likely = idle ? undefined : likelyBackend(name, selector, backends.all);
+  const likely = idle ? undefined : backends.likely(name, selector);
   const elsewhere = [...cluster.pods.namespaces()].filter(
     (other) => other !== namespace && cluster.pods.shapesMatching(other, requirementsOfLabels(selector)).length > 0,
   );

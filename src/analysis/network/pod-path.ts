@@ -16,7 +16,7 @@ import { clientParties } from "./proxy-step.js";
 import type { Question, TracedPath } from "./question.js";
 import { selectingObjects } from "./selecting.js";
 import { endedPath, inSeries } from "./service-path.js";
-import { decidingStep, notCaptured, step, verdictOf, type Step } from "./step.js";
+import { decidingStep, notCaptured, step, type Step } from "./step.js";
 
 function withoutService({ cluster, knows }: Question, pod: Pod): Step {
   if (!knows("Service")) return notCaptured("services", "Service", "which select it");

@@ -1,0 +1,45 @@
+import { formatLabels, idOf } from "../../engine/kube/meta.js";
+import type { NetworkPolicy } from "../../engine/kube/network.js";
+import { formatSelector } from "../../engine/kube/selector.js";
+import type { Rule } from "../check/rule.js";
+import { NetworkChange } from "../network/change.js";
+import { requirementsOf } from "../network/policy.js";
+import { displayId } from "../wording.js";
+
+const LABELS = ["spec", "podSelector", "matchLabels"];
+
+export default {
+  id: "policy-selects-nothing",
+  offline: true,
+  *check(context) {
+    const change = NetworkChange.of(context);
+    for (const policy of context.objectsToCheck<NetworkPolicy>("NetworkPolicy")) {
+      const { namespace = "", name } = policy.metadata;
+      const selector = requirementsOf(policy.spec?.podSelector);
+      // One that only excludes is a default for whatever comes later, as an empty one is.
+      if (!selector.some(({ operator }) => operator === "In" || operator === "Exists")) continue;
+      const backends = change.backendsIn(namespace);
+      if (backends.matching(selector).length > 0) continue;
+      const { matchLabels, matchExpressions = [] } = policy.spec!.podSelector!;
+      const likely = matchLabels && matchExpressions.length === 0 ? backends.likely(name, matchLabels) : undefined;
+      const { repair } = likely ?? {};
+      if (!context.hasCluster && !repair) continue;
+      const unsure = !repair && change.isOperated(namespace);
+      const edits = repair?.edits?.map((edit) => ({ ...edit, path: [...LABELS, ...edit.path.slice(-1)] }));
+      yield {
+        severity: unsure ? "info" : "warning",
+        object: idOf(policy),
+        message: `no pod in ${namespace} has ${formatSelector(selector)}`,
+        details: [
+          ...(likely && !unsure
+            ? [`${displayId(likely.id, namespace)} labels its pods ${formatLabels(likely.labels)}`]
+            : []),
+          unsure ? "an operator may yet create the pods" : "the policy neither isolates nor allows anything",
+        ],
+        path: edits?.[0]?.path ?? ["spec", "podSelector"],
+        // A policy that starts to apply can cut traffic off, so its author must look.
+        repairs: repair && [{ ...repair, edits, safe: false }],
+      };
+    }
+  },
+} satisfies Rule;
