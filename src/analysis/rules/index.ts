@@ -11,6 +11,8 @@ import hostPortTaken from "./host-port-taken.js";
 import ignoreWithoutEffect from "./ignore-without-effect.js";
 import immutableField from "./immutable-field.js";
 import invalidManifest from "./invalid-manifest.js";
+import labelsLeaveSelector from "./labels-leave-selector.js";
+import localTrafficHasNoEndpoint from "./local-traffic-has-no-endpoint.js";
 import minDomainsUnreachable from "./min-domains-unreachable.js";
 import noRoom from "./no-room.js";
 import nodeNameCannotWork from "./node-name-cannot-work.js";
@@ -19,8 +21,11 @@ import placementUnknown from "./placement-unknown.js";
 import podOnWrongNode from "./pod-on-wrong-node.js";
 import podRefused from "./pod-refused.js";
 import podTooLarge from "./pod-too-large.js";
+import policyBlocksDns from "./policy-blocks-dns.js";
+import policySelectsNothing from "./policy-selects-nothing.js";
 import preferenceNotMet from "./preference-not-met.js";
 import rolloutDeadlock from "./rollout-deadlock.js";
+import routeBackendMissing from "./route-backend-missing.js";
 import selectorMatchesNoNode from "./selector-matches-no-node.js";
 import serviceSelectsNothing from "./service-selects-nothing.js";
 import spreadDomainUnusable from "./spread-domain-unusable.js";
@@ -40,6 +45,8 @@ export const RULES: readonly Rule[] = [
   ignoreWithoutEffect,
   immutableField,
   invalidManifest,
+  labelsLeaveSelector,
+  localTrafficHasNoEndpoint,
   minDomainsUnreachable,
   noRoom,
   nodeNameCannotWork,
@@ -48,8 +55,11 @@ export const RULES: readonly Rule[] = [
   podOnWrongNode,
   podRefused,
   podTooLarge,
+  policyBlocksDns,
+  policySelectsNothing,
   preferenceNotMet,
   rolloutDeadlock,
+  routeBackendMissing,
   selectorMatchesNoNode,
   serviceSelectsNothing,
   spreadDomainUnusable,
