@@ -4,7 +4,7 @@ import { plural } from "../analysis/wording.js";
 import type { Cluster } from "../engine/cluster/cluster.js";
 import type { ReplicaGroup } from "../engine/cluster/replica-group.js";
 import { ClusterLoader } from "../engine/controllers/load-cluster.js";
-import { behaviourOf } from "../engine/kube/behaviour.js";
+import { behaviourOf, withPlugins } from "../engine/kube/behaviour.js";
 import { isModelled } from "../engine/kube/kinds.js";
 import type { KubeObject } from "../engine/kube/meta.js";
 import { isSince, releaseOf } from "../engine/kube/release.js";
@@ -19,6 +19,7 @@ import type { InputSummary } from "../report/documents.js";
 import type { InputOptions } from "./options.js";
 import { connectionFor, readCluster } from "./read-cluster.js";
 import { joinSets, readManifestSets } from "./read-manifests.js";
+import { readPlugins } from "./read-plugins.js";
 import { readProfiles } from "./read-profiles.js";
 
 /** All that a command has to go on. */
@@ -50,6 +51,7 @@ export async function loadInputs(given: InputOptions): Promise<Inputs> {
   if (!selector) throw new UsageError(`"${options.selector}" is not a label selector; write it like app=web,tier!=db`);
   // What is wrong with the flags or the manifests shows before a long read of the cluster.
   releaseOf(options.kubeVersion);
+  const plugins = await readPlugins(given.plugins);
   const connection = await connectionFor(options);
   const scope = {
     namespace: options.namespace ?? connection?.namespace ?? "default",
@@ -66,7 +68,7 @@ export async function loadInputs(given: InputOptions): Promise<Inputs> {
   );
   const release = releaseOf(options.kubeVersion ?? source?.serverVersion ?? loader.newestKubelet, options.featureGates);
   const profiles = options.schedulerConfig ? await readProfiles(options.schedulerConfig, release) : undefined;
-  const cluster = loader.build(behaviourOf(release, profiles), source?.kinds);
+  const cluster = loader.build(withPlugins(behaviourOf(release, profiles), plugins), source?.kinds);
   const hasCluster = cluster.captured("Node");
 
   if (options.helm) {

@@ -1,3 +1,5 @@
+import type { BerthPlugin } from "../engine/kube/team-plugin.js";
+
 /** A file, a folder or `-`; text as a file would hold it; or objects that are already parsed. */
 export type Source = string | { name: string; text: string } | { objects: readonly object[] };
 
@@ -26,6 +28,8 @@ export interface InputOptions {
   featureGates?: Readonly<Record<string, boolean>>;
   /** A KubeSchedulerConfiguration, or the path of one. */
   schedulerConfig?: string | object;
+  /** A team's own plugins, or the paths of modules that export them. Never taken from berth.yaml. */
+  plugins?: readonly (string | BerthPlugin)[];
   /** A berth.yaml, or the path of one. The library reads none unless told. */
   config?: string | object;
   /** False leaves out the manifests that `config` names, to look at the cluster alone. */

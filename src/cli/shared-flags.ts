@@ -9,6 +9,7 @@ export interface SharedFlags
   filename?: string[];
   snapshot?: string[];
   asGroup?: string[];
+  plugin?: string[];
   config?: string | false;
 }
 
@@ -16,7 +17,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-function parseGates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
+export function parseGates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
   const entries = text.split(",").map((item) => {
     const [, name, value] = /^\s*(\w+)=(true|false)\s*$/i.exec(item) ?? [];
     if (!name) throw new InvalidArgumentError("Write it like PodLevelResources=true,DynamicResourceAllocation=false.");
@@ -27,6 +28,10 @@ function parseGates(text: string, earlier: Record<string, boolean> = {}): Record
 
 export function formatOption(...formats: string[]): Option {
   return new Option("-o, --output <format>", "output format").choices(["text", "json", ...formats]).default("text");
+}
+
+export function pluginOption(): Option {
+  return new Option("--plugin <file>", "a module with your own filter or score; repeatable").argParser(repeated);
 }
 
 export type FailOn = Severity | "never";
@@ -68,6 +73,7 @@ export function withSharedFlags(command: Command): Command {
     .option("--offline", "connect to no cluster")
     .option("--feature-gates <list>", "gates that differ from the release's defaults", parseGates)
     .option("--scheduler-config <file>", "a KubeSchedulerConfiguration")
+    .addOption(pluginOption())
     .optionsGroup("Scope:")
     .option("-n, --namespace <name>", "the namespace, also for manifests without one")
     .option("-A, --all-namespaces", "every namespace")
@@ -80,12 +86,13 @@ export function withSharedFlags(command: Command): Command {
 }
 
 export function inputOptions(flags: SharedFlags, output: Output, paths: readonly string[] = []): InputOptions {
-  const { filename = [], snapshot, asGroup, config, ...same } = flags;
+  const { filename = [], snapshot, asGroup, plugin, config, ...same } = flags;
   return {
     ...same,
     manifests: [...paths, ...filename],
     snapshots: snapshot,
     asGroups: asGroup,
+    plugins: plugin,
     config: config === false ? undefined : (config ?? ["berth.yaml", "berth.yml"].find((name) => existsSync(name))),
     onProgress: (status) => output.progress(status),
   };

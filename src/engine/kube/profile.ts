@@ -3,6 +3,8 @@ import type { NodeAffinity, SpreadConstraint } from "./pod-spec.js";
 import type { Release } from "./release.js";
 
 export const DEFAULT_SCHEDULER = "default-scheduler";
+/** The name that `berth schedule` answers to unless it is given another. */
+export const BERTH_SCHEDULER = "berth";
 
 export interface Weighted {
   name: string;
@@ -23,6 +25,8 @@ export interface Foreign {
   affects: "feasibility" | "scores";
   /** It is asked only about pods that request one of these. */
   resources?: string[];
+  /** As the configuration has it, if it is a plugin. Zero is a weight left out. */
+  plugin?: Weighted;
 }
 
 /** One scheduler profile, with every default filled in. */

@@ -95,6 +95,7 @@ export function pluginsOf(plugins: Field, release: Release): PluginSettings {
     foreign: [...new Set([...deciding, ...foreignAt(["score"])])].map((name): Foreign => ({
       name: `the plugin ${name}`,
       affects: deciding.includes(name) ? "feasibility" : "scores",
+      plugin: { name, weight: scoreWeights.get(name) ?? everywhere.get(name) ?? 0 },
     })),
     faults: PAIRED_STEPS.flatMap(([first, second, names]) =>
       stockAt(second)

@@ -2,7 +2,7 @@ import { containersOf } from "../kube/pod-spec.js";
 import type { Foreign } from "../kube/profile.js";
 import { resourceIndex } from "../kube/resources.js";
 import type { CompiledFilter, Constraint, PluginContext } from "./plugin.js";
-import { PLUGINS } from "./plugins/index.js";
+import { pluginNamed } from "./plugins/index.js";
 
 export type NamedFilter = CompiledFilter & { name: string };
 
@@ -25,7 +25,7 @@ function waived(constraint: Constraint, supplied: readonly string[]): Constraint
 function compileEach(context: PluginContext): NamedFilter[] {
   const { filters, preFilters } = context.profile;
   return [...filters, ...preFilters.filter((name) => !filters.includes(name))].flatMap((name): NamedFilter[] => {
-    const compiled = PLUGINS.get(name)?.filter?.(context);
+    const compiled = pluginNamed(context.cluster.behaviour, name)?.filter?.(context);
     if (!compiled) return [];
     if (!preFilters.includes(name)) return [{ name, ...compiled, refusal: undefined, onlyNodes: undefined }];
     if (filters.includes(name) || compiled.refusal) return [{ name, ...compiled }];

@@ -1,3 +1,4 @@
+import type { Behaviour } from "../../kube/behaviour.js";
 import type { Plugin } from "../plugin.js";
 import { dynamicResources } from "./dynamic-resources.js";
 import { imageLocality } from "./image-locality.js";
@@ -12,6 +13,7 @@ import { nodeVolumeLimits } from "./node-volume-limits.js";
 import { podTopologySpread } from "./pod-topology-spread.js";
 import { balancedAllocation } from "./resource-scores.js";
 import { taintToleration } from "./taint-toleration.js";
+import { teamPlugin } from "./team.js";
 import { volumeBinding } from "./volume-binding.js";
 import { volumeRestrictions } from "./volume-restrictions.js";
 import { volumeZone } from "./volume-zone.js";
@@ -37,3 +39,8 @@ export const PLUGINS: ReadonlyMap<string, Plugin> = new Map(
     imageLocality,
   ].map((plugin) => [plugin.name, plugin]),
 );
+
+export function pluginNamed({ plugins }: Behaviour, name: string): Plugin | undefined {
+  const own = plugins?.find((plugin) => plugin.name === name);
+  return own ? teamPlugin(own) : PLUGINS.get(name);
+}

@@ -33,6 +33,7 @@ export class Client {
       }
       const waitMs = Math.max(backoff(this.retryMs, failures), Math.min(asked.waitMs ?? 0, MAX_RETRY_AFTER_MS));
       await sleep(waitMs, undefined, { signal: exchange.signal });
+      exchange.beforeRetry?.();
     }
   }
 

@@ -12,6 +12,8 @@ export interface RequestOptions {
   body?: unknown;
   contentType?: string;
   signal?: AbortSignal | undefined;
+  /** Called before each repeat. It throws if the request is no longer wanted. */
+  beforeRetry?: () => void;
 }
 
 /** The API server gives up on a request after a minute. */

@@ -15,6 +15,8 @@ export interface Exchange {
   body?: string | undefined;
   contentType?: string | undefined;
   signal?: AbortSignal | undefined;
+  /** Called before each repeat. It throws if the request is no longer wanted. */
+  beforeRetry?: (() => void) | undefined;
   /** How long the server may stay silent. */
   idleMs: number;
 }
