@@ -5,6 +5,7 @@ import { NodeState } from "./node-state.js";
 import { ObjectStore } from "./object-store.js";
 import { PodIndex } from "./pod-index.js";
 import { isFinished, type Pod } from "./pod.js";
+import { Recent } from "./recent.js";
 import { buildTopology, type Topology } from "./topology.js";
 
 export type Change =
@@ -20,21 +21,21 @@ export interface Movement {
   delta: 1 | -1;
 }
 
-// A reader that falls further behind than this is quicker to rebuild than to catch up.
-const MOVEMENTS_KEPT = 20_000;
-
 /** Indexed cluster state. `apply` is its only writer. */
 export class Cluster {
   readonly pods = new PodIndex();
   readonly objects = new ObjectStore();
+  readonly movements = new Recent<Movement>();
+  /** Each node that was added or changed. */
+  readonly nodeChanges = new Recent<NodeState>();
+  /** Removed nodes too. */
+  readonly nodesById: NodeState[] = [];
   /** Holds removed nodes too, so that a node keeps its id when its removal is undone. */
   private readonly slots = new Map<string, NodeState>();
   private readonly present = new Map<string, NodeState>();
   private sortedNodes: NodeState[] | undefined;
   private readonly topologies = new Map<string, Topology>();
   private readonly memos = new Map<unknown, { stamp: number; value: unknown }>();
-  private movements: Movement[] = [];
-  private movementsDropped = 0;
   private journal: Change[] | undefined;
 
   /** @param capturedKinds The kinds that the source covers. A missing object of any other kind is unknown. */
@@ -89,15 +90,6 @@ export class Cluster {
     return memo.value as T;
   }
 
-  get movementCount(): number {
-    return this.movementsDropped + this.movements.length;
-  }
-
-  /** Undefined when they are too long ago. */
-  movementsSince(count: number): Movement[] | undefined {
-    return count < this.movementsDropped ? undefined : this.movements.slice(count - this.movementsDropped);
-  }
-
   apply(change: Change): void {
     if (change.type === "put-pod") this.replacePod(change.pod.id, change.pod);
     else if (change.type === "delete-pod") this.replacePod(change.id, undefined);
@@ -136,14 +128,8 @@ export class Cluster {
     from?.account(before!, -1);
     to?.account(after!, 1);
     if (from === to && before?.shape === after?.shape && !before?.terminating === !after?.terminating) return;
-    if (from) this.record({ pod: before, node: from, delta: -1 });
-    if (to) this.record({ pod: after, node: to, delta: 1 });
-  }
-
-  private record(movement: Movement): void {
-    if (this.movements.push(movement) < 2 * MOVEMENTS_KEPT) return;
-    this.movements = this.movements.slice(MOVEMENTS_KEPT);
-    this.movementsDropped += MOVEMENTS_KEPT;
+    if (from) this.movements.push({ pod: before, node: from, delta: -1 });
+    if (to) this.movements.push({ pod: after, node: to, delta: 1 });
   }
 
   private replaceObject(id: string, after: KubeObject | undefined): void {
@@ -160,16 +146,19 @@ export class Cluster {
     let node = this.slots.get(name);
     if (!node || node.labels !== labels) this.topologies.clear();
     if (node) node.describe(object);
-    else this.slots.set(name, (node = new NodeState(this.slots.size, object)));
+    else this.nodesById.push((node = new NodeState(this.slots.size, object)));
+    this.slots.set(name, node);
+    this.nodeChanges.push(node);
     if (this.present.has(name)) return;
     this.present.set(name, node);
-    this.sortedNodes = undefined;
+    const next = this.sortedNodes?.findIndex((other) => other.name > name) ?? -1;
+    this.sortedNodes = this.sortedNodes?.toSpliced(next < 0 ? Infinity : next, 0, node);
     for (const pod of this.pods.boundTo(name)) if (!isFinished(pod)) node.account(pod, 1);
   }
 
   private removeNode(node: NodeState): void {
     this.present.delete(node.name);
-    this.sortedNodes = this.sortedNodes?.filter((other) => other !== node);
+    this.sortedNodes = this.sortedNodes?.toSpliced(this.sortedNodes.indexOf(node), 1);
     for (const pod of [...node.pods]) node.account(pod, -1);
   }
 }

@@ -1,7 +1,10 @@
+import type { Labels } from "../kube/meta.js";
 import { selects, type Selector } from "../kube/selector.js";
 import type { PodShape } from "./pod-shape.js";
 import { isWaiting, type Pod } from "./pod.js";
 import { SetIndex } from "./set-index.js";
+
+const ANY_LABEL = "";
 
 /** Every pod, findable without a scan. Labels are indexed per shape, so replicas cost nothing more. */
 export class PodIndex {
@@ -12,7 +15,8 @@ export class PodIndex {
   private readonly byNominatedNode = new SetIndex<string, Pod>();
   private readonly shapesByNamespace = new SetIndex<string, PodShape>();
   private readonly shapesByLabel = new SetIndex<string, PodShape>();
-  private readonly withTerms = new Set<PodShape>();
+  /** By a label that one of their affinity terms insists on, or by `ANY_LABEL`. */
+  private readonly shapesByTarget = new SetIndex<string, PodShape>();
   private readonly unbound = new Set<Pod>();
 
   get size(): number {
@@ -56,8 +60,10 @@ export class PodIndex {
     return this.unbound;
   }
 
-  get shapesWithAffinity(): ReadonlySet<PodShape> {
-    return this.withTerms;
+  /** At least the shapes with an affinity term that selects these labels. */
+  shapesAimingAt(labels: Labels): Set<PodShape> {
+    const keys = [ANY_LABEL, ...Object.entries(labels).map(([key, value]) => `${key}=${value}`)];
+    return new Set(keys.flatMap((key) => [...this.shapesByTarget.get(key)]));
   }
 
   namespaces(): Iterable<string> {
@@ -103,6 +109,13 @@ export class PodIndex {
     for (const [key, value] of Object.entries(shape.labels)) {
       this.shapesByLabel.update(`${shape.namespace} ${key}=${value}`, shape, delta);
     }
-    if (shape.terms.length > 0) this.withTerms[delta > 0 ? "add" : "delete"](shape);
+    for (const { selector = [] } of shape.terms) {
+      // The longest value is the likeliest to be rare: `checkout-api` rather than `web`.
+      const [needed] = selector
+        .filter(({ operator }) => operator === "In")
+        .sort((a, b) => String(b.values).length - String(a.values).length);
+      const targets = needed?.values?.map((value) => `${needed.key}=${value}`) ?? [ANY_LABEL];
+      for (const target of targets) this.shapesByTarget.update(target, shape, delta);
+    }
   }
 }

@@ -11,6 +11,8 @@ export interface Topology {
   values: string[];
   /** Nodes per domain. */
   sizes: number[];
+  /** Every node has the label. */
+  complete: boolean;
 }
 
 export function buildTopology(key: string, nodes: Iterable<NodeState>, slots: number): Topology {
@@ -25,7 +27,7 @@ export function buildTopology(key: string, nodes: Iterable<NodeState>, slots: nu
     domainOf[node.id] = domain;
     sizes[domain] = (sizes[domain] ?? 0) + 1;
   }
-  return { key, domainOf, values: [...domains.keys()], sizes };
+  return { key, domainOf, values: [...domains.keys()], sizes, complete: !domainOf.includes(NO_DOMAIN) };
 }
 
 /** A number per domain of one topology. */

@@ -13,6 +13,8 @@ export interface Placement {
   victims: readonly Pod[];
   /** How many nodes were equally good. */
   ties: number;
+  /** How many nodes take it without preemption. */
+  feasible: number;
   /** What binding changes beside the pod. Ask once the victims are gone. */
   reserve(): Change[];
   doubt: string | undefined;
@@ -20,6 +22,15 @@ export interface Placement {
 
 /** Picks one of `count` equally good nodes, which are in name order. */
 export type TieBreak = (count: number) => number;
+
+interface Evaluation {
+  plan: Plan;
+  /** Node ids, in name order. */
+  best: ArrayLike<number>;
+  among: readonly NodeState[];
+  /** Where it differs from the number of `best`. */
+  feasible?: number;
+}
 
 const PLANS_KEPT = 32;
 
@@ -40,17 +51,18 @@ export class Placer {
 
   /** Undefined if the pod is gated or has nowhere to go. */
   place(pod: Pod): Placement | undefined {
-    const { plan, best, among } = this.evaluate(pod);
+    const { plan, best, among, feasible = best.length } = this.evaluate(pod);
     if (plan.gated) return undefined;
     const options = best.length > 0 ? undefined : (tryPreemption(plan, among, this.allowance)?.best ?? []);
     const ties = (options ?? best).length;
     if (ties === 0) return undefined;
     const choice = ties > 1 ? this.tieBreak(ties) : 0;
-    const node = options ? options[choice]!.node : best[choice]!;
+    const node = options ? options[choice]!.node : this.cluster.nodesById[best[choice]!]!;
     return {
       node,
       victims: options?.[choice]!.victims ?? [],
       ties,
+      feasible,
       doubt: plan.doubts[0],
       reserve: () =>
         (options ? new Plan(this.cluster, plan.pod) : plan).filters.flatMap((it) => it.reserve?.(node, pod) ?? []),
@@ -59,37 +71,39 @@ export class Placer {
 
   /** The feasible nodes with the top score. */
   bestNodes(pod: Pod): NodeState[] {
-    return this.evaluate(pod).best;
+    return Array.from(this.evaluate(pod).best, (id) => this.cluster.nodesById[id]!);
   }
 
-  private evaluate(pod: Pod): { plan: Plan; best: NodeState[]; among: readonly NodeState[] } {
+  private evaluate(pod: Pod): Evaluation {
     const { cluster } = this;
     const { shape } = pod;
     // Spreading counts only the nodes that the pin allows, so then the pin cannot be left out of the plan.
     const pinMatters = pod.pinnedTo !== undefined && Boolean(shape.spec.topologySpreadConstraints?.length);
-    if (cluster.pods.hasNominations || pinMatters || !sharesPlan(shape)) return this.evaluateAfresh(pod);
+    if (cluster.pods.hasNominations || pinMatters) return this.evaluateAfresh(pod);
 
     const only = pod.pinnedTo ?? shape.spec.nodeName;
     let entry = this.kept.get(shape);
     this.kept.delete(shape);
     if (!entry?.sync()) entry = new Plan(cluster, pod);
     if (only === undefined && entry instanceof Plan) entry = new Shortlist(entry);
-    this.kept.set(shape, entry);
+    if (sharesPlan(shape)) this.kept.set(shape, entry);
     if (this.kept.size > PLANS_KEPT) this.kept.delete(this.kept.keys().next().value!);
 
     const plan = entry instanceof Plan ? entry : entry.plan;
-    if (only === undefined) return { plan, best: (entry as Shortlist).best(), among: cluster.nodes };
+    const list = entry as Shortlist;
+    if (only === undefined) return { plan, best: list.best(), among: cluster.nodes, feasible: list.feasibleCount };
     const among = [cluster.node(only)].filter((node) => node !== undefined);
-    return { plan, best: among.filter((node) => plan.fits(node)), among };
+    return { plan, best: among.filter((node) => plan.fits(node)).map(({ id }) => id), among };
   }
 
-  private evaluateAfresh(pod: Pod): { plan: Plan; best: NodeState[]; among: readonly NodeState[] } {
+  private evaluateAfresh(pod: Pod): Evaluation {
     const plan = new Plan(this.cluster, withPinAsAffinity(this.cluster, pod));
     const among = this.cluster.nodes;
     // A nominated pod takes its node without any scoring.
     const nominated = this.cluster.node(pod.nominatedNode);
-    if (nominated && plan.fits(nominated)) return { plan, best: [nominated], among };
+    if (nominated && plan.fits(nominated)) return { plan, best: [nominated.id], among };
     const ranking = plan.rank(plan.feasibleNodes());
-    return { plan, best: ranking.filter(({ total }) => total === ranking[0]!.total).map(({ node }) => node), among };
+    const best = ranking.filter(({ total }) => total === ranking[0]!.total).map(({ node }) => node.id);
+    return { plan, best, among, feasible: ranking.length };
   }
 }

@@ -5,7 +5,7 @@ import { DEFAULT_SCHEDULER, stockProfile, type Profile } from "../kube/profile.j
 import { kubeletAdmission } from "./kubelet.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Constraint, Observation, PluginContext, Scorer } from "./plugin.js";
-import { PLUGINS } from "./plugins/index.js";
+import { pluginNamed } from "./plugins/index.js";
 import { compileFilters, foreignDoubts, profileDoubts, type NamedFilter } from "./profile-filters.js";
 
 export type { NamedFilter };
@@ -73,7 +73,7 @@ export class Plan {
     ];
     this.reads = [...ALWAYS_READ, ...this.filters.flatMap((filter) => filter.reads ?? [])];
     this.stamp = cluster.stamp(this.reads);
-    this.seenMovements = cluster.movementCount;
+    this.seenMovements = cluster.movements.count;
   }
 
   get gated(): boolean {
@@ -88,7 +88,7 @@ export class Plan {
   /** Compiled on first use, against the cluster as it is then: `sync` first. */
   get scorers(): readonly WeightedScorer[] {
     return (this.compiledScorers ??= (this.direct ? [] : this.profile.scorers).flatMap(({ name, weight }) => {
-      const scorer = PLUGINS.get(name)?.scorer?.(this.context);
+      const scorer = pluginNamed(this.cluster.behaviour, name)?.scorer?.(this.context);
       return scorer ? [{ name, weight, scorer }] : [];
     }));
   }
@@ -98,7 +98,7 @@ export class Plan {
    * `onMoved` learns each node, and whether verdicts elsewhere may have changed.
    */
   sync(onMoved?: (node: NodeState, wide: boolean) => void): boolean {
-    const movements = this.cluster.movementsSince(this.seenMovements);
+    const movements = this.cluster.movements.since(this.seenMovements);
     if (!movements || this.cluster.stamp(this.reads) !== this.stamp) return false;
     this.seenMovements += movements.length;
     for (const { pod, node, delta } of movements) {
@@ -144,7 +144,7 @@ export class Plan {
   rank(feasible: readonly NodeState[]): NodeScore[] {
     const ranking = feasible.map((node): NodeScore => ({ node, scores: {}, total: 0 }));
     for (const { name, weight, scorer } of this.scorers) {
-      scorer.prepare?.(feasible);
+      scorer.prepare?.(Int32Array.from(feasible, ({ id }) => id));
       const raws = feasible.map((node) => scorer.score(node));
       const [min, max] = rangeOf(scorer.normalization, raws);
       ranking.forEach((entry, at) => {

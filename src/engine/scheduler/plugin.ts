@@ -55,6 +55,10 @@ export interface Constraint {
   /** The field that it came from, starting at the pod's `spec`. Undefined if it comes from elsewhere. */
   path?: Path;
   subject?: Subject;
+  /** Equal for all constraints of this `code` that give the same verdicts, so that pods can share them. */
+  key?: string;
+  /** True while every node passes, which spares asking each. */
+  isIdle?(): boolean;
   /** Alone decides. Allocates nothing. */
   check(node: NodeState): boolean;
   /** Asked only about a node that fails `check`. */
@@ -101,9 +105,15 @@ export interface Scorer {
   scope: Scope;
   normalization: Normalization;
   /** For scope `cluster`: called before `score`, and again whenever the feasible nodes change. */
-  prepare?(feasible: readonly NodeState[]): void;
+  prepare?(feasibleIds: Int32Array): void;
   /** A raw whole number. The framework normalises and weights it. */
   score(node: NodeState): number;
+  /** The same as `score` for the first `count` of these node ids, where one loop is much quicker. */
+  scoreAll?(ids: Int32Array, count: number, raws: Int32Array): void;
+  /** Equal for all of this plugin's scorers that give the same scores, so that pods can share them. */
+  key?: string;
+  /** True while every node scores the same, which spares asking each. */
+  isIdle?(): boolean;
   track?: Tracker;
 }
 

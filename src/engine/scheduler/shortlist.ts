@@ -1,111 +1,150 @@
 import type { NodeState } from "../cluster/node-state.js";
+import { sharedColumn, type Column } from "./columns.js";
+import { FeasibleSet } from "./feasible-set.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Plan, WeightedScorer } from "./plan.js";
-import type { Constraint } from "./plugin.js";
 
-/** A plan's verdicts and scores per node, of which a placement redoes only what it can have changed. */
+/** A scorer that looks no further than one node, with the range that its scores were last normalised to. */
+interface LocalScorer extends WeightedScorer {
+  column: Column | undefined;
+  min: number;
+  max: number;
+}
+
+// Scratch space, by position among the feasible nodes. One call uses it at a time.
+let raws = new Int32Array(0);
+let totals = new Int32Array(0);
+
+// Raw scores mostly span a few values, and looking them up saves a division per node.
+const table = new Int32Array(1024);
+
+/** Adds the normalised and weighted `raws` to `totals`. */
+function addNormalized(
+  { scorer: { normalization }, weight }: WeightedScorer,
+  count: number,
+): [min: number, max: number] {
+  const [from, into] = [raws, totals];
+  if (normalization === "none") {
+    for (let at = 0; at < count; at++) into[at]! += weight * from[at]!;
+    return [0, 0];
+  }
+  const [min, max] = rangeOf(normalization, from, count);
+  // One lower, for the mark of a node that is not scored.
+  const lowest = Math.min(min, -1);
+  if (!(max - lowest < Math.min(table.length, count))) {
+    for (let at = 0; at < count; at++) into[at]! += weight * normalized(normalization, from[at]!, min, max);
+    return [min, max];
+  }
+  for (let raw = lowest; raw <= Math.max(max, -1); raw++)
+    table[raw - lowest] = weight * normalized(normalization, raw, min, max);
+  for (let at = 0; at < count; at++) into[at]! += table[from[at]! - lowest]!;
+  return [min, max];
+}
+
+/** A plan's best nodes, of which a placement redoes only what it can have changed. `Plan.rank` is the reference. */
 export class Shortlist {
-  /** The nodes that pass what depends on the node alone. */
-  private readonly candidates: NodeState[];
-  private readonly isCandidate: Uint8Array;
-  private readonly byLoad: Constraint[];
-  private readonly byCluster: Constraint[];
-  private readonly hasRoom: Uint8Array;
-  private readonly isFeasible: Uint8Array;
-  private feasible: NodeState[] = [];
-  /** Raw scores by node id, for the scorers that look no further than one node. */
-  private readonly local: (WeightedScorer & { raws: Float64Array })[];
+  private readonly feasible: FeasibleSet;
+  private readonly local: LocalScorer[];
   private readonly wide: WeightedScorer[];
   /** The normalised and weighted sum of `local`, by node id. */
-  private readonly localTotal: Float64Array;
-  private readonly raws: Float64Array;
-  private readonly totals: Float64Array;
-  private moved: Set<NodeState> | "all" = "all";
+  private readonly localTotal: Int32Array;
+  private moved: NodeState[] = [];
   private recheckAll = true;
 
   constructor(readonly plan: Plan) {
-    const { constraints, cluster, scorers } = plan;
-    const slots = cluster.nodeSlots;
-    const byNode = constraints.filter(({ scope }) => scope === "node");
-    this.byLoad = constraints.filter(({ scope }) => scope === "load");
-    this.byCluster = constraints.filter(({ scope }) => scope === "cluster");
-    this.candidates = cluster.nodes.filter((node) => passes(byNode, node));
-    this.isCandidate = new Uint8Array(slots);
-    for (const node of this.candidates) this.isCandidate[node.id] = 1;
-    this.hasRoom = new Uint8Array(slots);
-    this.isFeasible = new Uint8Array(slots);
+    const { cluster, scorers, profile } = plan;
+    this.feasible = new FeasibleSet(plan);
+    this.wide = scorers.filter(({ scorer }) => scorer.scope === "cluster");
     this.local = scorers
       .filter(({ scorer }) => scorer.scope !== "cluster")
-      .map((it) => ({ ...it, raws: new Float64Array(slots) }));
-    this.wide = scorers.filter(({ scorer }) => scorer.scope === "cluster");
-    this.localTotal = new Float64Array(slots);
-    this.raws = new Float64Array(this.candidates.length);
-    this.totals = new Float64Array(this.candidates.length);
+      .map(({ name, weight, scorer }) => {
+        const { key, scope } = scorer;
+        const column =
+          key === undefined ? undefined : sharedColumn(cluster, `${profile.schedulerName} ${name} ${key}`, scope);
+        return { name, weight, scorer, column, min: 0, max: 0 };
+      });
+    this.localTotal = new Int32Array(cluster.nodeSlots);
+  }
+
+  /** As of the last `best`. */
+  get feasibleCount(): number {
+    return this.feasible.count;
   }
 
   /** False if the plan is stale. */
   sync(): boolean {
     return this.plan.sync((node, wide) => {
-      if (this.moved !== "all" && this.isCandidate[node.id]) this.moved.add(node);
       this.recheckAll ||= wide;
+      this.moved.push(node);
     });
   }
 
-  /** The feasible nodes with the top score, by name. */
-  best(): NodeState[] {
+  /** The ids of the feasible nodes with the top score, in name order. Valid until the next call on any shortlist. */
+  best(): Int32Array {
+    const { nodesById } = this.plan.cluster;
+    if (raws.length < nodesById.length)
+      [raws, totals] = [new Int32Array(nodesById.length), new Int32Array(nodesById.length)];
     this.refresh();
-    const { feasible, totals, raws } = this;
-    const count = feasible.length;
-    for (let at = 0; at < count; at++) totals[at] = this.localTotal[feasible[at]!.id]!;
-    for (const { scorer, weight } of this.wide) {
-      for (let at = 0; at < count; at++) raws[at] = scorer.score(feasible[at]!);
-      const [min, max] = rangeOf(scorer.normalization, raws, count);
-      for (let at = 0; at < count; at++) totals[at]! += weight * normalized(scorer.normalization, raws[at]!, min, max);
+    const { ids, count } = this.feasible;
+    const { localTotal } = this;
+    const sums = totals;
+    for (let at = 0; at < count; at++) sums[at] = localTotal[ids[at]!]!;
+    for (const entry of this.wide) {
+      if (entry.scorer.isIdle?.()) continue;
+      this.fillRaws(entry, undefined);
+      addNormalized(entry, count);
     }
-    const [, top] = rangeOf("none", totals, count);
-    return feasible.filter((_, at) => totals[at] === top);
+    const winners = raws;
+    let top = -(2 ** 31);
+    let ties = 0;
+    for (let at = 0; at < count; at++) {
+      const sum = sums[at]!;
+      if (sum < top) continue;
+      if (sum > top) [top, ties] = [sum, 0];
+      winners[ties++] = ids[at]!;
+    }
+    return winners.subarray(0, ties);
   }
 
   private refresh(): void {
-    const first = this.moved === "all";
-    const moved = this.moved === "all" ? this.candidates : this.moved;
-    let rescale = first;
-    for (const node of moved) {
-      this.hasRoom[node.id] = passes(this.byLoad, node) ? 1 : 0;
-      for (const { scorer, weight, raws } of this.local) {
-        if (scorer.scope === "node" && !first) continue;
-        const raw = scorer.score(node);
-        if (scorer.normalization === "none") this.localTotal[node.id]! += weight * (raw - raws[node.id]!);
-        else rescale = true;
-        raws[node.id] = raw;
-      }
-    }
-    let changed = false;
-    for (const node of this.recheckAll ? this.candidates : moved) {
-      const fits = this.hasRoom[node.id] && passes(this.byCluster, node) ? 1 : 0;
-      changed ||= fits !== this.isFeasible[node.id];
-      this.isFeasible[node.id] = fits;
-    }
-    this.moved = new Set();
+    const { feasible, moved } = this;
+    const afresh = this.recheckAll || moved.length > feasible.count;
+    const changed = afresh ? feasible.recheckAll() : feasible.recheck(moved);
+    this.moved = [];
     this.recheckAll = false;
-    if (changed) this.feasible = this.candidates.filter((node) => this.isFeasible[node.id]);
-    if (changed || rescale) this.rescale();
-  }
-
-  /** Normalising is relative to the feasible nodes, so it is redone when they change. */
-  private rescale(): void {
-    const { feasible, localTotal } = this;
-    for (const { scorer } of this.wide) scorer.prepare?.(feasible);
-    for (const node of feasible) localTotal[node.id] = 0;
-    for (const { scorer, weight, raws } of this.local) {
-      feasible.forEach((node, at) => (this.raws[at] = raws[node.id]!));
-      const [min, max] = rangeOf(scorer.normalization, this.raws, feasible.length);
-      for (const { id } of feasible) localTotal[id]! += weight * normalized(scorer.normalization, raws[id]!, min, max);
+    if (changed) for (const { scorer } of this.wide) scorer.prepare?.(feasible.ids.subarray(0, feasible.count));
+    // While nodes only drop out, a score that needs no range, or whose range is one value, stays as it is.
+    const holds = ({ scorer, min, max }: LocalScorer): boolean =>
+      scorer.normalization === "none" || (scorer.scope === "node" && (!changed || min === max));
+    if (feasible.hasGrown || !this.local.every(holds)) return this.rescale();
+    for (const node of moved) {
+      if (!feasible.has(node)) continue;
+      let sum = 0;
+      for (const { scorer, weight, min, max } of this.local)
+        sum += weight * normalized(scorer.normalization, scorer.score(node), min, max);
+      this.localTotal[node.id] = sum;
     }
   }
-}
 
-function passes(constraints: readonly Constraint[], node: NodeState): boolean {
-  for (const constraint of constraints) if (!constraint.check(node)) return false;
-  return true;
+  private rescale(): void {
+    const { ids, count } = this.feasible;
+    const { localTotal } = this;
+    const sums = totals.fill(0, 0, count);
+    for (const entry of this.local) {
+      this.fillRaws(entry, entry.column);
+      [entry.min, entry.max] = addNormalized(entry, count);
+    }
+    for (let at = 0; at < count; at++) localTotal[ids[at]!] = sums[at]!;
+  }
+
+  private fillRaws({ scorer }: WeightedScorer, column: Column | undefined): void {
+    const { cluster } = this.plan;
+    const { ids, count } = this.feasible;
+    const into = raws;
+    if (column) {
+      const values = column.refresh(cluster, (node) => scorer.score(node));
+      for (let at = 0; at < count; at++) into[at] = values[ids[at]!]!;
+    } else if (scorer.scoreAll) scorer.scoreAll(ids, count, into);
+    else for (let at = 0; at < count; at++) into[at] = scorer.score(cluster.nodesById[ids[at]!]!);
+  }
 }

@@ -29,7 +29,14 @@ export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer
     return terms.length > 0;
   };
   const shapes = new Set(preferences.flatMap((term) => shapesMatchingTerm(cluster, term)));
-  for (const shape of cluster.pods.shapesWithAffinity) if (ownTermsFor(shape).length > 0) shapes.add(shape);
+  for (const shape of cluster.pods.shapesAimingAt(pod.shape.labels))
+    if (ownTermsFor(shape).length > 0) shapes.add(shape);
   forEachPlaced(cluster, shapes, (other, node) => track(other, node, 1, false));
-  return { scope: "cluster", normalization: "min-max", score: (node) => tallies.sumAt(node), track };
+  return {
+    scope: "cluster",
+    normalization: "min-max",
+    score: (node) => tallies.sumAt(node),
+    isIdle: () => tallies.isEmpty,
+    track,
+  };
 }

@@ -67,6 +67,10 @@ export class TalliesByKey {
 
   constructor(private readonly cluster: Cluster) {}
 
+  get isEmpty(): boolean {
+    return this.tallies.length === 0;
+  }
+
   add(key: string, node: NodeState, amount: number): boolean {
     let tally = this.tallies.find(({ topology }) => topology.key === key);
     if (!tally) this.tallies.push((tally = new DomainTally(this.cluster.topology(key))));

@@ -1,5 +1,5 @@
 import type { Cluster } from "../../cluster/cluster.js";
-import type { NodeState } from "../../cluster/node-state.js";
+import type { NodeObject } from "../../kube/objects.js";
 import { containersOf } from "../../kube/pod-spec.js";
 import type { Plugin } from "../plugin.js";
 
@@ -8,21 +8,28 @@ const WORTHLESS_BELOW = 23 * MIB;
 const ENOUGH_PER_CONTAINER = 1000 * MIB;
 
 interface CachedImage {
-  bytes: number;
-  nodes: Set<NodeState>;
+  /** Its size, discounted if few nodes have it: otherwise its pods would all pile onto them. */
+  worth: number;
+  nodeIds: number[];
 }
 
-function cachedImages(cluster: Cluster): Map<string, CachedImage> {
-  const images = new Map<string, CachedImage>();
-  for (const node of cluster.nodes) {
-    for (const { names = [], sizeBytes = 0 } of node.object.status?.images ?? []) {
-      for (const name of names) {
-        if (!images.has(name)) images.set(name, { bytes: sizeBytes, nodes: new Set() });
-        images.get(name)!.nodes.add(node);
-      }
-    }
+const imageNames = (node: NodeObject): string[] => (node.status?.images ?? []).flatMap(({ names = [] }) => names);
+const newCache = (): Map<string, CachedImage> => new Map();
+
+function cachedImage(cluster: Cluster, name: string): CachedImage {
+  const cache = cluster.derived(newCache, ["Node"]);
+  if (!cache.has(name)) {
+    const holders = [...cluster.objects.keyed("Node", imageNames, name)].map(({ metadata }) =>
+      cluster.node(metadata.name)!,
+    );
+    const first = holders.reduce((a, b) => (b.name < a!.name ? b : a), holders[0]);
+    const bytes = first?.object.status?.images?.find(({ names }) => names?.includes(name))?.sizeBytes ?? 0;
+    cache.set(name, {
+      worth: Math.trunc(bytes * (holders.length / cluster.nodes.length)),
+      nodeIds: holders.map(({ id }) => id),
+    });
   }
-  return images;
+  return cache.get(name)!;
 }
 
 function withTag(image: string): string {
@@ -36,21 +43,22 @@ export const imageLocality: Plugin = {
     const volumes = cluster.behaviour.imageVolumesScore ? (spec.volumes ?? []) : [];
     const containerImages = containersOf(spec).map(({ container }) => container.image ?? "");
     const volumeImages = volumes.flatMap(({ image }) => image?.reference ?? []);
-    const known = cluster.derived(cachedImages, ["Node"]);
-    // An image that few nodes have counts for less, or its pods would all pile onto them.
-    const cached = [...containerImages, ...volumeImages]
-      .flatMap((image) => known.get(withTag(image)) ?? [])
-      .map(({ bytes, nodes }) => ({ nodes, worth: Math.trunc(bytes * (nodes.size / cluster.nodes.length)) }));
-    if (cached.length === 0) return undefined;
+    const cached = [...containerImages, ...volumeImages].map((image) => cachedImage(cluster, withTag(image)));
+    if (cached.reduce((sum, { worth }) => sum + worth, 0) <= WORTHLESS_BELOW) return undefined;
+
+    const sums = new Float64Array(cluster.nodeSlots);
+    for (const { worth, nodeIds } of cached) for (const id of nodeIds) sums[id]! += worth;
     const enough = ENOUGH_PER_CONTAINER * containerImages.length;
+    const scoreOf = (sum: number): number =>
+      sum <= WORTHLESS_BELOW
+        ? 0
+        : Math.trunc((100 * (Math.min(enough, sum) - WORTHLESS_BELOW)) / (enough - WORTHLESS_BELOW));
     return {
       scope: "node",
       normalization: "none",
-      score(node) {
-        let sum = 0;
-        for (const { nodes, worth } of cached) if (nodes.has(node)) sum += worth;
-        const above = Math.max(WORTHLESS_BELOW, Math.min(enough, sum)) - WORTHLESS_BELOW;
-        return Math.trunc((100 * above) / (enough - WORTHLESS_BELOW));
+      score: (node) => scoreOf(sums[node.id]!),
+      scoreAll(ids, count, raws) {
+        for (let at = 0; at < count; at++) raws[at] = scoreOf(sums[ids[at]!]!);
       },
     };
   },

@@ -43,8 +43,8 @@ function neighbourFinder(
   const found = new Map<number, Pod[]>();
   let asOf = -1;
   return (node) => {
-    if (asOf !== cluster.movementCount) found.clear();
-    asOf = cluster.movementCount;
+    if (asOf !== cluster.movements.count) found.clear();
+    asOf = cluster.movements.count;
     const domain = cluster.topology(key).domainOf[node.id]!;
     if (!found.has(domain)) {
       found.set(
@@ -152,7 +152,7 @@ function repelledByOthers({ cluster, pod }: PluginContext, hasOwnTerms: boolean)
     }
     return wide || wasSkipped !== (!hasOwnTerms && placedRepellers === 0);
   };
-  const shapes = [...cluster.pods.shapesWithAffinity].filter((shape) =>
+  const shapes = [...cluster.pods.shapesAimingAt(pod.shape.labels)].filter((shape) =>
     shape.terms.some((term) => term.anti && termMatches(cluster, term, pod.shape)),
   );
   forEachPlaced(cluster, shapes, (other, node) => track(other, node, 1, false));
@@ -162,6 +162,7 @@ function repelledByOthers({ cluster, pod }: PluginContext, hasOwnTerms: boolean)
     scope: "cluster",
     title: "REPELLED",
     wanted: "a place that no other pod's anti-affinity closes to it",
+    isIdle: () => tallies.isEmpty,
     check: (node) => tallies.sumAt(node) <= 0,
     observe(node) {
       const pods = [...new Set([...finders.values()].flatMap((find) => find(node)))];

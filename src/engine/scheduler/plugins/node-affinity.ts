@@ -35,6 +35,7 @@ function labelConstraint(requirement: Requirement, code: string, path: Path): Co
     plugin: NAME,
     code,
     scope: "node",
+    key: JSON.stringify(requirement),
     title: formatRequirement({ ...requirement, key: shortKey(requirement.key) }),
     wanted,
     path,
@@ -72,6 +73,7 @@ function termsConstraint(selector: NodeSelector, origin: "pod" | "profile"): Con
     plugin: NAME,
     code: fromPod ? "node-affinity" : "added-affinity",
     scope: "node",
+    key: JSON.stringify(selector),
     title: fromPod ? "AFFINITY" : "PROFILE",
     wanted,
     path: fromPod ? TERMS_PATH : undefined,
@@ -141,10 +143,11 @@ export const nodeAffinity: Plugin = {
   scorer({ pod, profile }) {
     const terms = [profile.addedAffinity, pod.shape.spec.affinity?.nodeAffinity]
       .flatMap((affinity) => affinity?.[PREFERRED] ?? [])
-      .map(({ weight, preference }) => ({ weight, test: termTest(preference) }));
+      .map(({ weight, preference }) => ({ weight, preference, test: termTest(preference) }));
     if (terms.length === 0) return undefined;
     return {
       scope: "node",
+      key: JSON.stringify(terms),
       normalization: "share-of-max",
       score: (node) => terms.reduce((sum, { weight, test }) => (test(node) ? sum + weight : sum), 0),
     };

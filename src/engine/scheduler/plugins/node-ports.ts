@@ -14,6 +14,7 @@ function portConstraint(port: HostPort): Constraint {
     plugin: "NodePorts",
     code: "host-port-taken",
     scope: "load",
+    key: name,
     title: `PORT ${port.port}`,
     wanted: `host port ${name}`,
     path: port.path,

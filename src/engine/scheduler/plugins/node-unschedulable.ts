@@ -5,6 +5,7 @@ const notCordoned: Constraint = {
   plugin: "NodeUnschedulable",
   code: "cordoned",
   scope: "node",
+  key: "",
   title: "CORDON",
   wanted: "a node that is not cordoned",
   check: (node) => !node.cordoned,

@@ -39,6 +39,7 @@ export function fitScorer({ pod, profile }: PluginContext): Scorer {
   const byShape = type === "RequestedToCapacityRatio";
   return {
     scope: "load",
+    key: demands.map(({ index, amount }) => `${index}=${amount}`).join(),
     normalization: "none",
     score(node) {
       let sum = 0;
@@ -89,6 +90,7 @@ export const balancedAllocation: Plugin = {
     const fills = new Float64Array(demands.length);
     return {
       scope: "load",
+      key: demands.map(({ index, amount }) => `${index}=${amount}`).join(),
       normalization: "none",
       score(node) {
         const after = balance(node, demands, true, fills);

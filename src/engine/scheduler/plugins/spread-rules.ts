@@ -1,12 +1,11 @@
 import type { Cluster } from "../../cluster/cluster.js";
 import type { PodShape } from "../../cluster/pod-shape.js";
+import { servicesSelecting } from "../../cluster/services.js";
 import type { Labels, Path } from "../../kube/meta.js";
-import type { Service } from "../../kube/objects.js";
 import type { SpreadConstraint } from "../../kube/pod-spec.js";
 import {
   requirementsOfKeys,
   requirementsOfLabels,
-  selects,
   toSelector,
   type Requirement,
   type Selector,
@@ -48,10 +47,7 @@ const SPREAD_OWNERS = ["ReplicaSet", "StatefulSet", "ReplicationController"];
 function siblingSelector(cluster: Cluster, { namespace, labels, owner, ownerId }: PodShape): Requirement[] {
   const ofServices: Labels = Object.assign(
     {},
-    ...cluster.objects
-      .list<Service>("Service", namespace)
-      .map((service) => service.spec?.selector)
-      .filter((selector) => selector && selects(requirementsOfLabels(selector), labels)),
+    ...servicesSelecting(cluster, namespace, labels).map((service) => service.spec?.selector),
   );
   const isStock =
     owner && SPREAD_OWNERS.includes(owner.kind) && ["v1", "apps/v1"].includes(owner.apiVersion ?? "apps/v1");

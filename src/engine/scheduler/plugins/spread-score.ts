@@ -7,12 +7,13 @@ import { spreadRules, type SpreadRule } from "./spread-rules.js";
 
 /** Matching pods per bucket for one soft constraint. A bucket is a domain, or for hostname the node itself. */
 class SoftSpread {
-  weight = 0;
-  readonly topology: Topology;
+  private weight = 0;
+  private readonly topology: Topology;
   private readonly perNode: boolean;
   /** Upstream files nodes without the label under the empty value. */
   private readonly unlabelled: number;
   private readonly counts: Int32Array;
+  private readonly slack: number;
   private readonly isEligible: (node: NodeState) => boolean;
 
   constructor(
@@ -24,38 +25,42 @@ class SoftSpread {
     this.perNode = rule.source.topologyKey === HOSTNAME_LABEL;
     this.unlabelled = !this.perNode && values.includes("") ? values.indexOf("") : values.length;
     this.counts = new Int32Array(this.perNode ? context.cluster.nodeSlots : values.length + 1);
-    this.isEligible = spreadEligibility(context, rule, requiredKeys);
+    this.slack = rule.source.maxSkew - 1;
+    this.isEligible = this.perNode ? () => true : spreadEligibility(context, rule, requiredKeys);
     forEachCounted(context, rule, (node) => this.add(node, 1));
   }
 
   add(node: NodeState, delta: number): void {
-    if (this.perNode || this.isEligible(node)) this.counts[this.bucketOf(node)]! += delta;
+    if (this.isEligible(node)) this.counts[this.bucketOf(node.id)]! += delta;
   }
 
   /** A pod weighs more the more buckets there are to choose from. */
-  weigh(nodes: readonly NodeState[]): void {
-    let buckets = 0;
-    const seen = new Uint8Array(this.counts.length);
-    for (const node of nodes) {
-      const bucket = this.bucketOf(node);
-      if (!seen[bucket]) buckets++;
-      seen[bucket] = 1;
+  weigh(ids: Int32Array): void {
+    const { values, complete } = this.topology;
+    const most = values.length + (complete ? 0 : 1);
+    const seen = new Set<number>();
+    for (let at = 0; !this.perNode && at < ids.length && seen.size < most; at++) seen.add(this.bucketOf(ids[at]!));
+    this.weight = Math.log((this.perNode ? ids.length : seen.size) + 2);
+  }
+
+  addCosts(ids: Int32Array, count: number, costs: Float64Array): void {
+    const { counts, weight, slack, perNode } = this;
+    const { domainOf } = this.topology;
+    for (let at = 0; at < count; at++) {
+      const id = ids[at]!;
+      const domain = domainOf[id]!;
+      if (domain !== NO_DOMAIN) costs[at]! += counts[perNode ? id : domain]! * weight + slack;
     }
-    this.weight = Math.log(buckets + 2);
   }
 
-  cost(node: NodeState): number {
-    const domain = this.topology.domainOf[node.id]!;
-    if (domain === NO_DOMAIN) return 0;
-    return this.counts[this.perNode ? node.id : domain]! * this.weight + (this.rule.source.maxSkew - 1);
-  }
-
-  private bucketOf(node: NodeState): number {
-    if (this.perNode) return node.id;
-    const domain = this.topology.domainOf[node.id]!;
+  private bucketOf(id: number): number {
+    if (this.perNode) return id;
+    const domain = this.topology.domainOf[id]!;
     return domain === NO_DOMAIN ? this.unlabelled : domain;
   }
 }
+
+let scratch = new Float64Array(1);
 
 export function spreadScorer(context: PluginContext): Scorer | undefined {
   const rules = spreadRules(context, "ScheduleAnyway");
@@ -63,25 +68,32 @@ export function spreadScorer(context: PluginContext): Scorer | undefined {
   const { cluster, pod, profile } = context;
   // The built-in defaults must work on clusters without zones, so they alone let a node lack a key.
   const lenient = profile.spread.systemDefaults && rules[0]!.path === undefined;
-  const requiredKeys = lenient ? [] : rules.map(({ source }) => cluster.topology(source.topologyKey));
+  const requiredKeys = lenient
+    ? []
+    : rules.map(({ source }) => cluster.topology(source.topologyKey)).filter((it) => !it.complete);
   const spreads = rules.map((rule) => new SoftSpread(context, rule, requiredKeys));
-  const takesPart = (node: NodeState): boolean => {
-    for (const { domainOf } of requiredKeys) if (domainOf[node.id] === NO_DOMAIN) return false;
-    return true;
+  const takesPart = (node: number): boolean => requiredKeys.every(({ domainOf }) => domainOf[node] !== NO_DOMAIN);
+  const scoreAll = (ids: Int32Array, count: number, raws: Int32Array): void => {
+    if (scratch.length < count) scratch = new Float64Array(count);
+    const costs = scratch.fill(0, 0, count);
+    for (const spread of spreads) spread.addCosts(ids, count, costs);
+    // Costs are never negative, so this rounds as Go does, and the store drops the fraction.
+    for (let at = 0; at < count; at++) raws[at] = costs[at]! + 0.5;
+    for (let at = 0; requiredKeys.length > 0 && at < count; at++) if (!takesPart(ids[at]!)) raws[at] = UNSCORED;
   };
+  const [id, raw] = [new Int32Array(1), new Int32Array(1)];
   return {
     scope: "cluster",
     normalization: "fewest",
-    prepare(feasible) {
-      const nodes = lenient ? feasible : feasible.filter(takesPart);
-      for (const spread of spreads) spread.weigh(nodes);
+    prepare(feasibleIds) {
+      const ids = requiredKeys.length > 0 ? feasibleIds.filter(takesPart) : feasibleIds;
+      for (const spread of spreads) spread.weigh(ids);
     },
     score(node) {
-      if (!takesPart(node)) return UNSCORED;
-      let cost = 0;
-      for (const spread of spreads) cost += spread.cost(node);
-      return Math.round(cost);
+      scoreAll(id.fill(node.id), 1, raw);
+      return raw[0]!;
     },
+    scoreAll,
     track(other, node, delta) {
       const affected = spreads.filter(({ rule }) => isCounted(rule, pod.shape.namespace, other));
       for (const spread of affected) spread.add(node, delta);

@@ -26,6 +26,7 @@ export function taintConstraint(
     plugin: "TaintToleration",
     code: "untolerated-taint",
     scope: "node",
+    key: JSON.stringify([effects, tolerations]),
     title: "TAINTS",
     wanted: "a node whose taints it tolerates",
     path: ["spec", "tolerations"],
@@ -52,6 +53,7 @@ export const taintToleration: Plugin = {
   filter: ({ pod, cluster }) => ({ constraints: [taintConstraint(pod.shape.spec.tolerations, cluster.behaviour)] }),
   scorer: ({ pod }) => ({
     scope: "node",
+    key: JSON.stringify(pod.shape.spec.tolerations ?? []),
     normalization: "inverse-share-of-max",
     score(node: NodeState): number {
       let count = 0;

@@ -27,9 +27,9 @@ export class VolumeUse {
 
   private catchUp(): void {
     const { cluster } = this;
-    if (this.seen === cluster.movementCount) return;
-    const movements = cluster.movementsSince(this.seen);
-    this.seen = cluster.movementCount;
+    if (this.seen === cluster.movements.count) return;
+    const movements = cluster.movements.since(this.seen);
+    this.seen = cluster.movements.count;
     if (movements) {
       for (const { pod, node, delta } of movements) this.account(pod, node, delta);
       return;

@@ -1,0 +1,16 @@
+import type { Labels } from "../kube/meta.js";
+import type { Service } from "../kube/objects.js";
+import { requirementsOfLabels, selects } from "../kube/selector.js";
+import type { Cluster } from "./cluster.js";
+
+function selectedLabels({ metadata, spec }: Service): string[] {
+  return Object.entries(spec?.selector ?? {}).map(([key, value]) => `${metadata.namespace} ${key}=${value}`);
+}
+
+/** The Services whose selector matches a pod with these labels, without a scan of the namespace. */
+export function servicesSelecting(cluster: Cluster, namespace: string, labels: Labels): Service[] {
+  const near = Object.entries(labels).flatMap(([key, value]) => [
+    ...cluster.objects.keyed("Service", selectedLabels, `${namespace} ${key}=${value}`),
+  ]);
+  return [...new Set(near)].filter(({ spec }) => selects(requirementsOfLabels(spec!.selector), labels));
+}
