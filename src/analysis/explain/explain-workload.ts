@@ -5,6 +5,7 @@ import type { Pod } from "../../engine/cluster/pod.js";
 import { nextPod } from "../../engine/controllers/create-pod.js";
 import { replicasOfWorkload, type Workload } from "../../engine/controllers/workload.js";
 import type { DaemonSet } from "../../engine/kube/workloads.js";
+import { isTaken, offersFor, poolsForDaemonSet, type Offer } from "../../engine/scaling/offer.js";
 import {
   decide,
   isUncertain,
@@ -17,10 +18,11 @@ import { failureMessage } from "../../engine/scheduler/failure-message.js";
 import { Plan, type NodeScore } from "../../engine/scheduler/plan.js";
 import type { Constraint } from "../../engine/scheduler/plugin.js";
 import type { Candidate } from "../../engine/scheduler/preemption.js";
-import { namesOf, plural } from "../wording.js";
+import { listOf, namesOf, plural } from "../wording.js";
 import { coverageOf, type CoverageRow } from "./coverage.js";
 import { diagnose, type Diagnosis } from "./find-causes.js";
 import { rowsOf, type Row } from "./matrix.js";
+import { growthLines, poolName, withPools } from "./pools.js";
 
 /** All that there is to say about a workload's next pod. */
 export interface Explained extends Diagnosis {
@@ -38,6 +40,8 @@ export interface Explained extends Diagnosis {
   notes: string[];
   /** The pod that was judged. */
   pod: Pod | undefined;
+  /** What each pool would do, when no node takes the pod. */
+  offers?: Offer[];
 }
 
 export function refusedWorkload(workload: Workload, problems: Problem[]): Explained {
@@ -60,9 +64,13 @@ export function explainWorkload(cluster: Cluster, workload: Workload): Explained
   const isDaemon = workload.kind === "DaemonSet" && workload.object !== undefined;
   const placed = current.filter((pod) => pod.nodeName);
   const notes: string[] = [];
-  if (workload.kind === "Pod" && placed[0])
-    notes.push(`it is on ${placed[0].nodeName} now; this is where it could go if created again`);
-  else if (old.length > 0 && !isDaemon)
+  if (workload.kind === "Pod" && placed[0]) {
+    const where = workload.namespace === "default" ? "" : ` -n ${workload.namespace}`;
+    notes.push(
+      `it is on ${placed[0].nodeName} now; this is where it could go if created again`,
+      `\`berth trace pod/${workload.name}${where}\` shows how far it got after binding`,
+    );
+  } else if (old.length > 0 && !isDaemon)
     notes.push(`${plural(old.length, "pod")} of an earlier template still hold their places`);
   else if (placed.length > 0 && placed.length >= desired && !isDaemon) {
     const nodes = namesOf(placed.map((pod) => ({ name: pod.nodeName! })));
@@ -85,11 +93,11 @@ export function explainWorkload(cluster: Cluster, workload: Workload): Explained
     const judged = isDaemon
       ? judgeDaemon(cluster, workload, pod, next.defaulted)
       : judge(decide(cluster, pod), next.defaulted);
-    return { ...judged, workload, problems: [], notes, pod };
+    return { ...judged, workload, problems: [], notes: [...notes, ...(judged.notes ?? [])], pod };
   });
 }
 
-type Judged = Omit<Explained, "workload" | "problems" | "notes" | "pod">;
+type Judged = Omit<Explained, "workload" | "problems" | "notes" | "pod"> & { notes?: string[] };
 
 const NO_DIAGNOSIS: Diagnosis = { causes: [], conflict: [] };
 
@@ -97,7 +105,7 @@ function judge({ plan, verdict, ranking, preemption, message }: Decision, defaul
   const rows = rowsOf(plan);
   const diagnosis = ranking.length > 0 || plan.foreign ? NO_DIAGNOSIS : diagnose(plan, rows, defaulted);
   const doubts = [...plan.doubts, ...(ranking.length > 1 ? plan.scoreDoubts : [])];
-  return {
+  const judged = {
     ...diagnosis,
     verdict,
     constraints: plan.constraints,
@@ -106,6 +114,21 @@ function judge({ plan, verdict, ranking, preemption, message }: Decision, defaul
     preemption,
     schedulerMessage: message,
     doubts,
+  };
+  if (verdict !== "unschedulable") return judged;
+  const offers = offersFor(plan);
+  const pools = offers.filter(isTaken).map(({ pool }) => pool);
+  if (pools.length === 0) return { ...judged, offers, causes: withPools(plan, diagnosis.causes, offers, defaulted) };
+  const notes = [`${listOf(pools.map(poolName), 3, "or")} would add one`, ...growthLines(pools.slice(0, 1))];
+  // That no node has the labels or the size is no fault while a pool has them.
+  const causes = diagnosis.causes.filter(({ lasting }) => !lasting);
+  return {
+    ...judged,
+    verdict: "needs-node",
+    offers,
+    notes,
+    causes,
+    conflict: causes.length > 0 ? diagnosis.conflict : [],
   };
 }
 
@@ -125,5 +148,10 @@ function judgeDaemon(cluster: Cluster, workload: Workload, pod: Pod, defaulted: 
     const schedulerMessage = pinned.direct ? undefined : failureMessage(pinned, tryPreemption(pinned, cluster.nodes));
     return { ...base, ...diagnose(plan, stuck, defaulted), verdict, schedulerMessage };
   }
-  return { ...base, ...diagnose(plan, rows, defaulted), verdict };
+  const pools = verdict === "unschedulable" ? poolsForDaemonSet(cluster, workload.object as DaemonSet) : [];
+  if (pools.length === 0) return { ...base, ...diagnose(plan, rows, defaulted), verdict };
+  const notes = [
+    `it will run on the nodes that ${listOf(pools.map(poolName))} may add; a DaemonSet makes no pool grow`,
+  ];
+  return { ...base, ...NO_DIAGNOSIS, verdict: "needs-node", notes };
 }

@@ -1,3 +1,4 @@
+import type { Hints } from "./hints.js";
 import { BERTH_SCHEDULER, stockProfile, type Profile } from "./profile.js";
 import { releaseOf, type Release } from "./release.js";
 import { serves, type BerthPlugin } from "./team-plugin.js";
@@ -7,6 +8,7 @@ export interface Behaviour extends Release {
   profiles: readonly Profile[];
   /** No configuration was given, so the stock profile is an assumption. */
   stockAssumed: boolean;
+  hints?: Hints;
   /** A team's own, which the profiles name. */
   plugins?: readonly BerthPlugin[];
 }

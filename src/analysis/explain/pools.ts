@@ -1,0 +1,91 @@
+// A diagnosis of the nodes that exist, corrected by what autoscalers can add.
+import type { Defaulted } from "../../engine/admission/problem.js";
+import { addNode, type Offer } from "../../engine/scaling/offer.js";
+import type { Pool } from "../../engine/scaling/pool.js";
+import { unknownAutoscaler } from "../../engine/scaling/signs.js";
+import { Plan } from "../../engine/scheduler/plan.js";
+import type { Cause } from "./cause.js";
+import { diagnose } from "./find-causes.js";
+import { rowsOf } from "./matrix.js";
+
+const POOLS_SHOWN = 6;
+
+export function poolName({ name, source }: Pool): string {
+  return source === "NodePool" ? `NodePool ${name}` : `pool ${name}`;
+}
+
+/** Why the pool adds no node for the pod. Empty if it does. */
+export function reasonsOf({ blockers, stopped }: Offer): string[] {
+  const reasons = blockers.map(({ message, constraint, lasting }) =>
+    constraint.subject?.type === "resource" && !lasting ? `${message}, after its DaemonSets` : message,
+  );
+  return reasons.length > 0 ? reasons : stopped ? [stopped] : [];
+}
+
+function refusalLines(offers: readonly Offer[]): string[] {
+  const nearest = offers.toSorted((a, b) => a.blockers.length - b.blockers.length);
+  const lines = nearest.map((offer) => `${poolName(offer.pool)} cannot help: ${reasonsOf(offer).join("; ")}`);
+  return lines.length > POOLS_SHOWN + 1
+    ? [...lines.slice(0, POOLS_SHOWN), `nor can ${lines.length - POOLS_SHOWN} more pools`]
+    : lines;
+}
+
+/** Which pools grow, and how far berth can vouch for it. */
+export function growthLines(pools: readonly Pool[]): string[] {
+  return pools
+    .filter((pool) => pool.sizeAssumed)
+    .map((pool) =>
+      pool.source === "NodePool"
+        ? `berth assumes that the cloud has a machine which suits ${poolName(pool)}`
+        : `the size of the nodes of ${poolName(pool)} is unknown; set its allocatable in berth.yaml`,
+    );
+}
+
+function limitCause({ pool, stopped }: Offer): Cause {
+  const summary = `${poolName(pool)} suits the pod but adds no node: ${stopped}`;
+  return { kind: "no-room", summary, lasting: false, evidence: [], notes: [], repairs: [] };
+}
+
+/** The causes once each pool has a node, so that an empty pool with the wrong taint is not taken for a wrong selector. */
+function causesAmongPools({ cluster, pod }: Plan, offers: readonly Offer[], defaulted: readonly Defaulted[]): Cause[] {
+  return cluster.trial(() => {
+    for (const { node } of offers) if (!cluster.node(node.metadata.name)) addNode(cluster, node);
+    const plan = new Plan(cluster, pod);
+    const rows = rowsOf(plan);
+    return rows.every(({ blockers }) => blockers.length > 0) ? diagnose(plan, rows, defaulted).causes : [];
+  });
+}
+
+/**
+ * The causes of a pod that no pool takes.
+ * @param offers Each pool's refusal. Empty if berth knows of no pool.
+ */
+export function withPools(
+  plan: Plan,
+  causes: readonly Cause[],
+  offers: readonly Offer[],
+  defaulted: readonly Defaulted[],
+): Cause[] {
+  if (plan.direct || plan.pod.pinnedTo !== undefined || causes.length === 0) return [...causes];
+  const limited = offers.find(({ blockers }) => blockers.length === 0);
+  const rediagnosed = limited
+    ? [limitCause(limited)]
+    : offers.length > 0
+      ? causesAmongPools(plan, offers, defaulted)
+      : [];
+  const sign = unknownAutoscaler(plan.cluster);
+  // A node's devices are published only once it runs.
+  const devicesOnly = offers.some(
+    ({ blockers }) => blockers.length > 0 && blockers.every((it) => it.constraint.plugin === "DynamicResources"),
+  );
+  return (rediagnosed.length > 0 ? rediagnosed : causes).map((cause, at) => {
+    const mayBeCured =
+      sign && (cause.kind !== "claim-blocks" || !cause.lasting) && cause.kind !== "affinity-target-missing";
+    const notes = [
+      ...(at === 0 ? refusalLines(offers.filter((offer) => offer !== limited)) : []),
+      ...(mayBeCured ? [`${sign.evidence}, so a node that suits may come; ${sign.remedy}`] : []),
+    ];
+    const isSlip = cause.repairs.some(({ safe }) => safe);
+    return { ...cause, notes: [...cause.notes, ...notes], unsure: devicesOnly || (mayBeCured && sign.sure && !isSlip) };
+  });
+}

@@ -1,0 +1,49 @@
+// What users tell berth because no object of the cluster does. Plain data, as berth.yaml holds it.
+import type { Labels } from "./meta.js";
+import type { ResourceList } from "./pod-spec.js";
+import type { Taint } from "./taints.js";
+
+/** The nodes of a pool that an autoscaler or a cloud can grow. */
+export interface NodeTemplate {
+  name: string;
+  labels?: Labels;
+  taints?: Taint[];
+  /** What it leaves out is taken from a node that the pool has now. */
+  allocatable?: ResourceList;
+  zones?: string[];
+  maxNodes?: number;
+}
+
+/** A custom resource that makes pods. Paths are written like `spec.worker.template`. */
+export interface WorkloadKind {
+  group: string;
+  kind: string;
+  template: string;
+  replicas?: string;
+}
+
+export interface PodMatch {
+  namespaces?: string[];
+  namespaceLabels?: Labels;
+  labels?: Labels;
+  annotations?: Labels;
+}
+
+/** A container that a webhook adds to pods. */
+export interface Sidecar {
+  name: string;
+  requests?: ResourceList;
+  limits?: ResourceList;
+  /** It is an init container that keeps running. */
+  native?: boolean;
+  /** Any one of them is enough. */
+  when: PodMatch[];
+  unless?: PodMatch[];
+}
+
+export interface Hints {
+  /** Empty says that the cluster has no pools but Karpenter's. Undefined says nothing. */
+  nodeTemplates?: NodeTemplate[];
+  workloadKinds?: WorkloadKind[];
+  sidecars?: Sidecar[];
+}
