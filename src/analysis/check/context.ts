@@ -6,6 +6,7 @@ import { compareText, type KubeObject } from "../../engine/kube/meta.js";
 import { templatePathOf } from "../../engine/kube/workloads.js";
 import type { Config } from "../../input/config/schema.js";
 import { isInScope, type Scope } from "../scope.js";
+import type { ChangeFacts } from "../simulate/history.js";
 import { Simulation, type PodEvent } from "../simulate/simulation.js";
 import { isWellFormed, type Submitted } from "../submitted.js";
 import { Subject } from "./subject.js";
@@ -34,20 +35,28 @@ export interface CheckContext extends CheckInputs {
   subjects: readonly Subject[];
   /** What the manifests did to pods. */
   events: readonly PodEvent[];
-  /** The pods that had no node in the snapshot. The simulation may have placed them since. */
+  /** The pods that were Pending in the snapshot, with or without a node. The simulation may have placed them since. */
   livePending: readonly Pod[];
+  /** Only under `berth simulate`: what its steps have done. */
+  change?: ChangeFacts;
   /** The manifests' accepted objects of a kind; without manifests, all of the cluster's in scope. */
   objectsToCheck<T extends KubeObject>(kind: string): T[];
 }
 
-/** Plays the manifests against the cluster, which it changes. Call it in a trial. */
-export function playOut(inputs: CheckInputs, seed = 0): CheckContext {
-  const { cluster, submitted, scope } = inputs;
+/** Lets the cluster finish what was under way, which is no effect of the manifests. Call it in a trial. */
+export function settleLive(cluster: Cluster, seed = 0): Pick<CheckContext, "simulation" | "livePending"> {
   const livePending = [...cluster.pods.waiting];
   const simulation = new Simulation(cluster, seed);
   simulation.resume();
-  // What was under way already is no effect of the manifests. A dump without pods has nothing under way.
+  // A dump without pods has nothing under way.
   if (cluster.captured("Pod")) simulation.settle();
+  return { simulation, livePending };
+}
+
+/** Plays the manifests against the cluster, which it changes. Call it in a trial. */
+export function playOut(inputs: CheckInputs, seed = 0, live = settleLive(inputs.cluster, seed)): CheckContext {
+  const { cluster, submitted, scope } = inputs;
+  const { simulation, livePending } = live;
   const start = simulation.events.length;
   const applied = simulation.applyManifests(submitted?.filter(isWellFormed) ?? []);
   simulation.settle();

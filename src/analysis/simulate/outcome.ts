@@ -6,6 +6,7 @@ import { replicasOfWorkload, type Workload } from "../../engine/controllers/work
 import { idOf } from "../../engine/kube/meta.js";
 import { isUncertain } from "../../engine/scheduler/decide.js";
 import { Plan } from "../../engine/scheduler/plan.js";
+import type { Standing } from "./results.js";
 import type { Simulation } from "./simulation.js";
 
 /** How a workload stands once nothing moves. Valid until the cluster changes again; the costly parts are lazy. */
@@ -54,6 +55,15 @@ export class Outcome {
       this.compiled = pod ? new Plan(this.cluster, pod) : null;
     }
     return this.compiled ?? undefined;
+  }
+
+  /** Of any template. */
+  get ready(): Pod[] {
+    return [...this.placed, ...this.old].filter((pod) => pod.ready);
+  }
+
+  get standing(): Standing {
+    return { desired: this.desired, scheduled: this.scheduled, unknown: this.unknown, ready: this.ready.length };
   }
 
   get scheduled(): number {

@@ -1,31 +1,35 @@
 import type { Problem } from "../../engine/admission/problem.js";
 import { budgetState } from "../../engine/cluster/budgets.js";
 import type { Change, Cluster } from "../../engine/cluster/cluster.js";
-import type { NodeState } from "../../engine/cluster/node-state.js";
 import { ownerIdOf } from "../../engine/cluster/object-store.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import type { PodShape } from "../../engine/cluster/pod-shape.js";
-import { isActive, type Pod } from "../../engine/cluster/pod.js";
+import { isActive, isFinished, type Pod } from "../../engine/cluster/pod.js";
 import { inApplyOrder, planApply, type Applied, type Submission } from "../../engine/controllers/apply.js";
 import { releaseClaims } from "../../engine/controllers/claims.js";
 import type { Action, PodOrder, RemovalReason } from "../../engine/controllers/controller.js";
 import { createPod, unplaced } from "../../engine/controllers/create-pod.js";
+import { daemonTargets } from "../../engine/controllers/daemon-targets.js";
+import { afterLosingPod } from "../../engine/controllers/job.js";
 import { controllerFor } from "../../engine/controllers/workload.js";
 import { hashText } from "../../engine/kube/hash.js";
 import { compareText, idOf, objectId, parseId } from "../../engine/kube/meta.js";
 import { UsageError } from "../../engine/kube/usage-error.js";
-import { WORKLOAD_KINDS } from "../../engine/kube/workloads.js";
-import { Placer, sharesPlan } from "../../engine/scheduler/placer.js";
+import { WORKLOAD_KINDS, type DaemonSet, type Job } from "../../engine/kube/workloads.js";
+import { Placer, sharesPlan, type Placement } from "../../engine/scheduler/placer.js";
 import { EvictionTimers } from "./eviction-timers.js";
+import { LoopGuard } from "./loop-guard.js";
+import { isStarting, kubeletIsGone } from "./pod-life.js";
 
 /** Kubernetes' own limit for a whole cluster. */
 export const MAX_REPLICAS = 150_000;
 
-export type Removal = RemovalReason | "preempted" | "taint" | "node-gone" | "evicted" | "deleted";
+export type Removal = RemovalReason | "preempted" | "taint" | "node-gone" | "evicted" | "deleted" | "restarted";
 
 export interface PodEvent {
-  type: "placed" | "removed";
-  /** With its node, in both cases. */
+  /** `unreachable`: its node stopped answering. */
+  type: "placed" | "removed" | "unreachable";
+  /** With its node, and as it was before it was removed. */
   pod: Pod;
   workloadId: string;
   /** Virtual seconds since the start. */
@@ -35,17 +39,31 @@ export interface PodEvent {
   cause?: string;
   /** How many nodes were equally good. */
   ties?: number;
+  /** How many nodes would have taken it without preemption. */
+  feasible?: number;
 }
+
+/** Told what is being done during long work. It may throw to stop it. */
+export type Progress = (status: string) => void;
+
+const PODS_PER_REPORT = 256;
 
 /**
  * Plays controllers, scheduler and kubelets against a cluster until nothing moves. It writes to the cluster, so run it
- * in a trial to look without changing. Simulated pods are ready once placed and never finish; a deleted pod goes at once.
+ * in a trial to look without changing. Simulated pods are ready once placed and never finish. A deleted pod goes
+ * at once, unless its node is not ready.
  */
 export class Simulation {
   readonly events: PodEvent[] = [];
   /** Why admission refused the last pod that a controller, or a bare pod's author, asked for. By owner id. */
   readonly refusals = new Map<string, Problem[]>();
   readonly timers: EvictionTimers;
+  /** The ids of the objects and pod owners that changed, or had a reason to act. Callers may clear it. */
+  readonly touched = new Set<string>();
+  /** Controllers that would never come to rest. They act no more. */
+  readonly looping = new Set<string>();
+  private guard: LoopGuard | undefined;
+  private readonly changedNodes = new Set<string>();
   private readonly placer: Placer;
   private readonly dirty = new Set<string>();
   private serial = 0;
@@ -54,7 +72,8 @@ export class Simulation {
   /** Seed 0 gives each tie to the first node by name. Other seeds draw, as the real scheduler does. */
   constructor(
     readonly cluster: Cluster,
-    seed = 0,
+    private readonly seed = 0,
+    readonly progress: Progress = () => {},
   ) {
     let draws = 0;
     const tieBreak = (count: number): number => (seed === 0 ? 0 : hashText(`${draws++} draws`, seed) % count);
@@ -62,13 +81,24 @@ export class Simulation {
     this.timers = new EvictionTimers(cluster);
   }
 
+  /** A simulation of its own on the same cluster, for use within a trial. */
+  branch(seed = this.seed): Simulation {
+    const branch = new Simulation(this.cluster, seed, this.progress);
+    branch.serial = this.serial;
+    for (const [id, problems] of this.refusals) branch.refusals.set(id, problems);
+    for (const id of this.looping) branch.looping.add(id);
+    return branch;
+  }
+
   /** Wakes every controller and finishes what the snapshot caught half done. Follow with `settle`. */
   resume(): void {
     const { cluster } = this;
     for (const kind of WORKLOAD_KINDS) for (const object of cluster.objects.list(kind)) this.dirty.add(idOf(object));
-    for (const pod of [...cluster.pods.all()].filter(({ ready, terminating }) => terminating || !ready)) {
+    const unsettled: Pod[] = [];
+    for (const pod of cluster.pods.all()) if (pod.terminating || !pod.ready) unsettled.push(pod);
+    for (const pod of unsettled) {
       const node = cluster.nodeOf(pod);
-      if (pod.terminating && node?.ready !== false) this.apply({ type: "delete-pod", id: pod.id });
+      if (pod.terminating && !kubeletIsGone(node)) this.apply({ type: "delete-pod", id: pod.id });
       else if (node?.ready && isStarting(pod))
         this.apply({ type: "put-pod", pod: { ...pod, phase: "Running", ready: true } });
     }
@@ -88,15 +118,18 @@ export class Simulation {
   apply(change: Change): void {
     const { cluster } = this;
     this.changes++;
+    this.guard?.see(change);
     if (change.type === "put-pod" || change.type === "delete-pod") {
       const pod = change.type === "put-pod" ? change.pod : cluster.pods.get(change.id);
       cluster.apply(change);
-      if (pod?.shape.ownerId) this.wake(pod.shape.ownerId);
+      if (pod) this.wake(pod.shape.ownerId ?? pod.id);
       // Its quota may now admit a pod that was refused.
       if (change.type === "delete-pod") for (const id of this.refusals.keys()) this.wake(id);
       return;
     }
     const id = change.type === "put" ? idOf(change.object) : change.id;
+    // Waking comes first too, since a deleted object no longer names its owner.
+    this.wake(id);
     cluster.apply(change);
     this.wake(id);
     const { kind, name } = parseId(id);
@@ -104,22 +137,30 @@ export class Simulation {
     else if (!controllerFor(kind)) for (const refused of this.refusals.keys()) this.wake(refused);
   }
 
-  /** Takes a pod away. Its controller replaces it; one that berth does not model is assumed to do the same. */
-  removePod(pod: Pod, reason: Removal, cause?: string): void {
+  /** The pod's node has stopped answering. */
+  loseContact(pod: Pod): void {
+    if (!pod.ready) return;
+    this.record("unreachable", pod);
+    this.apply({ type: "put-pod", pod: { ...pod, ready: false } });
+  }
+
+  /**
+   * Takes a pod away. Its controller replaces it; one that berth does not model is assumed to do the same.
+   * `force` does not wait for the kubelet.
+   */
+  removePod(pod: Pod, reason: Removal, cause?: string, force = reason === "preempted"): void {
     const { cluster } = this;
     const { owner, ownerId } = pod.shape;
-    this.events.push({
-      type: "removed",
-      pod,
-      workloadId: workloadIdOf(cluster, pod),
-      time: this.timers.now,
-      reason,
-      cause,
-    });
+    this.record("removed", pod, { reason, cause });
+    const job = owner?.kind === "Job" && isActive(pod) ? cluster.objects.withId<Job>(ownerId!) : undefined;
+    if (job && !["scaled-down", "deleted"].includes(reason))
+      this.apply({ type: "put", object: afterLosingPod(job, reason !== "restarted") });
     const unmodelled =
       owner && owner.kind !== "Node" && !(controllerFor(owner.kind) && cluster.objects.withId(ownerId!));
     const comesBack =
       unmodelled && reason !== "deleted" && isActive(pod) && (!pod.pinnedTo || cluster.node(pod.pinnedTo));
+    if (!comesBack && !force && !isFinished(pod) && kubeletIsGone(cluster.nodeOf(pod)))
+      return this.apply({ type: "put-pod", pod: { ...pod, ready: false, terminating: true } });
     if (!comesBack) for (const change of releaseClaims(cluster, pod)) this.apply(change);
     this.apply({ type: "delete-pod", id: pod.id });
     if (comesBack) this.apply({ type: "put-pod", pod: { ...unplaced(pod), simulated: true, status: undefined } });
@@ -127,18 +168,37 @@ export class Simulation {
 
   /** Runs until nothing moves. With `skipTime`, also until every `tolerationSeconds` has run out. */
   settle({ skipTime = true } = {}): void {
+    this.guard = new LoopGuard(this.cluster);
     for (let before = -1; before !== this.changes;) {
       before = this.changes;
       for (const { pod, taint } of this.timers.takeDue(false)) this.removePod(pod, "taint", taint);
       this.runControllers();
       this.schedule();
+      this.endRound();
       if (before !== this.changes || !skipTime) continue;
       for (const { pod, taint } of this.timers.takeDue(true)) this.removePod(pod, "taint", taint);
     }
+    this.guard = undefined;
+  }
+
+  private endRound(): void {
+    for (const id of this.guard!.endRound()) this.looping.add(id);
+  }
+
+  private record(type: PodEvent["type"], pod: Pod, more?: Partial<PodEvent>): void {
+    const count = this.events.push({
+      type,
+      pod,
+      workloadId: workloadIdOf(this.cluster, pod),
+      time: this.timers.now,
+      ...more,
+    });
+    if (count % PODS_PER_REPORT === 0) this.progress(`simulating: ${count} pod events`);
   }
 
   private wake(id: string): void {
     this.dirty.add(id);
+    this.touched.add(id);
     const object = this.cluster.objects.withId(id);
     const parent = object && ownerIdOf(object);
     if (parent) this.dirty.add(parent);
@@ -146,12 +206,34 @@ export class Simulation {
 
   private nodeChanged(name: string): void {
     const node = this.cluster.node(name);
-    for (const set of this.cluster.objects.list("DaemonSet")) this.dirty.add(idOf(set));
+    this.changedNodes.add(name);
     if (node) this.timers.review(node);
-    else for (const pod of [...this.cluster.pods.boundTo(name)]) this.removePod(pod, "node-gone", name);
+    if (kubeletIsGone(node)) return;
+    for (const pod of [...this.cluster.pods.boundTo(name)])
+      if (!node || pod.terminating) this.removePod(pod, "node-gone", name);
+  }
+
+  /** Only those whose pods on a changed node are no longer what they want: a sync looks at every node. */
+  private wakeDaemonSets(): void {
+    if (this.changedNodes.size === 0) return;
+    const { cluster } = this;
+    const waiting = [...cluster.pods.waiting].filter(({ pinnedTo }) => pinnedTo && this.changedNodes.has(pinnedTo));
+    const served = new Set(
+      [...waiting, ...[...this.changedNodes].flatMap((name) => [...cluster.pods.boundTo(name)])]
+        .filter((pod) => isActive(pod) && pod.shape.owner?.kind === "DaemonSet")
+        .map((pod) => `${pod.shape.ownerId} ${pod.nodeName ?? pod.pinnedTo}`),
+    );
+    for (const set of cluster.objects.list<DaemonSet>("DaemonSet")) {
+      const { wants } = daemonTargets(cluster, set);
+      const isOff = (name: string): boolean =>
+        served.has(`${idOf(set)} ${name}`) !== Boolean(cluster.node(name) && wants(cluster.node(name)!));
+      if (this.refusals.has(idOf(set)) || [...this.changedNodes].some(isOff)) this.wake(idOf(set));
+    }
+    this.changedNodes.clear();
   }
 
   private runControllers(): void {
+    this.wakeDaemonSets();
     while (this.dirty.size > 0) {
       // ReplicaSets first: a Deployment must see the pods of its last step before it takes the next.
       const stage = (id: string): number => (id.startsWith("ReplicaSet/") ? 0 : 1);
@@ -160,13 +242,14 @@ export class Simulation {
       for (const id of ids) {
         const object = this.cluster.objects.withId(id);
         const controller = object && !object.metadata.deletionTimestamp && controllerFor(object.kind);
-        if (!controller) continue;
+        if (!controller || this.looping.has(id)) continue;
         if (Number((object as { spec?: { replicas?: number } }).spec?.replicas) > MAX_REPLICAS) {
           throw new UsageError(`${id} asks for more than ${MAX_REPLICAS} replicas, the most that berth simulates`);
         }
         this.refusals.delete(id);
         this.perform(controller.sync(this.cluster, object));
       }
+      this.endRound();
     }
   }
 
@@ -212,11 +295,11 @@ export class Simulation {
       }
       for (const victim of placement.victims) this.removePod(victim, "preempted", pod.id);
       for (const change of placement.reserve()) this.apply(change);
-      this.bind(pod, placement.node, placement.ties, placement.doubt);
+      this.bind(pod, placement);
     }
   }
 
-  private bind(waiting: Pod, node: NodeState, ties: number, doubt: string | undefined): void {
+  private bind(waiting: Pod, { node, ties, feasible, doubt }: Placement): void {
     const { ready } = node;
     const pod: Pod = {
       ...waiting,
@@ -227,18 +310,7 @@ export class Simulation {
       doubt,
     };
     this.apply({ type: "put-pod", pod });
-    this.events.push({ type: "placed", pod, workloadId: workloadIdOf(this.cluster, pod), time: this.timers.now, ties });
+    this.record("placed", pod, { ties, feasible });
     this.timers.watch(pod, node);
   }
-}
-
-/** Bound, and with no sign of trouble yet. A pod that crashes or fails its probe stays unready. */
-function isStarting({ phase, status }: Pod): boolean {
-  const waits = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].map(
-    (it) => it.state?.waiting?.reason,
-  );
-  const judged = status?.conditions?.some(({ type }) => type === "Ready");
-  return phase === "Pending"
-    ? waits.every((reason) => !reason || /^(ContainerCreating|PodInitializing)$/.test(reason))
-    : !judged;
 }

@@ -151,7 +151,7 @@ export function prepareClaims(cluster: Cluster, pod: Pod, claimTemplates: readon
   ];
 }
 
-function deleteWithVolume(cluster: Cluster, claim: VolumeClaim): Change[] {
+export function deleteWithVolume(cluster: Cluster, claim: VolumeClaim): Change[] {
   const deletion: Change = { type: "delete", id: idOf(claim) };
   const volume = cluster.objects.get<PersistentVolume>(VOLUME, undefined, claim.spec?.volumeName ?? "");
   if (!volume || volume.spec?.claimRef?.name !== claim.metadata.name) return [deletion];

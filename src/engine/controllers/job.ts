@@ -11,6 +11,30 @@ function hasEnded(job: Job): boolean {
   return job.status?.conditions?.some(({ type, status }) => ENDINGS.includes(type) && status === "True") ?? false;
 }
 
+interface FailureRules {
+  backoffLimit?: number;
+  backoffLimitPerIndex?: number;
+  podFailurePolicy?: { rules?: { action: string; onPodConditions?: { type: string }[] }[] };
+}
+
+const DEFAULT_BACKOFF_LIMIT = 6;
+
+/** A pod that is taken from a Job counts as failed. `disrupted`: it has the DisruptionTarget condition. */
+export function afterLosingPod(job: Job, disrupted: boolean): Job {
+  const { backoffLimit, backoffLimitPerIndex, podFailurePolicy } = job.spec as FailureRules;
+  const isForDisruption = ({ type }: { type: string }): boolean => disrupted && type === "DisruptionTarget";
+  const action = podFailurePolicy?.rules?.find((rule) => rule.onPodConditions?.some(isForDisruption))?.action;
+  if (action === "Ignore" || hasEnded(job)) return job;
+  const failed = ((job.status as { failed?: number } | undefined)?.failed ?? 0) + 1;
+  const limit = backoffLimit ?? (backoffLimitPerIndex === undefined ? DEFAULT_BACKOFF_LIMIT : Infinity);
+  const reason = action === "FailJob" ? "PodFailurePolicy" : failed > limit ? "BackoffLimitExceeded" : undefined;
+  const conditions = [
+    ...(job.status?.conditions ?? []),
+    ...(reason ? [{ type: "Failed", status: "True", reason }] : []),
+  ];
+  return { ...job, status: { ...job.status, failed, conditions } as Job["status"] };
+}
+
 export const jobController: Controller<Job> = {
   desired(cluster, job) {
     const { parallelism = 1, completions, suspend } = job.spec;

@@ -1,0 +1,28 @@
+import { parseId } from "../../engine/kube/meta.js";
+import type { Deployment } from "../../engine/kube/workloads.js";
+import type { Rule } from "../check/rule.js";
+import { takenBy } from "../simulate/departures.js";
+
+/** These serve nobody, belong to their nodes, or have a rule of their own. */
+const EXEMPT = ["Job", "CronJob", "DaemonSet", "Pod"];
+
+export default {
+  id: "downtime",
+  *check({ change, subjects, cluster }) {
+    const stillDown = new Set(subjects.filter(({ ready }) => ready.length === 0).map(({ workload }) => workload.id));
+    for (const [id, event] of change?.outages ?? []) {
+      // Restarting every pod is the question, not the news.
+      if (EXEMPT.includes(parseId(id).kind) || (event.reason === "restarted" && event.cause === "all")) continue;
+      const { replicas, strategy } = cluster.objects.withId<Deployment>(id)?.spec ?? {};
+      const recreates = event.reason === "rolled-out" && strategy?.type === "Recreate";
+      const taken = takenBy([event], replicas === 1 ? "its only pod" : "its last ready pod");
+      yield {
+        severity: stillDown.has(id) ? "error" : "warning",
+        object: id,
+        message: `it is down${stillDown.has(id) ? "" : " until a new pod is ready"}: ${taken}`,
+        details: recreates ? ["the Recreate strategy deletes every old pod before it creates a new one"] : [],
+        path: recreates ? ["spec", "strategy", "type"] : ["spec", "replicas"],
+      };
+    }
+  },
+} satisfies Rule;

@@ -1,0 +1,22 @@
+import type { Rule } from "../check/rule.js";
+import { plural } from "../wording.js";
+
+export default {
+  id: "outcome-depends-on-ties",
+  *check({ change }) {
+    for (const [object, { fewest, most, shown, desired, mayGoDown, mayBlock }] of change?.spreads ?? []) {
+      const chances = [
+        ...(fewest < most ? [`between ${fewest} and ${most} of ${plural(desired, "pod")} get a node`] : []),
+        ...(mayGoDown ? ["it may lose every ready pod on the way"] : []),
+        ...(mayBlock ? ["its budget may block the drain"] : []),
+      ];
+      yield {
+        severity: fewest < shown || mayGoDown || mayBlock ? "warning" : "info",
+        object,
+        message: `the ending depends on the scheduler's tie-breaks: ${chances.join(", and ")}`,
+        details: [`it picks at random among equally good nodes; the ending that is shown places ${shown}`],
+        path: ["spec"],
+      };
+    }
+  },
+} satisfies Rule;

@@ -1,0 +1,40 @@
+import type { Job } from "../../engine/kube/workloads.js";
+import type { Rule } from "../check/rule.js";
+import { takenBy } from "../simulate/departures.js";
+import { isDeparture } from "../simulate/history.js";
+
+export default {
+  id: "pod-lost",
+  *check({ change, cluster }) {
+    for (const [id, { events }] of change?.histories ?? []) {
+      const last = events.findLast(
+        (it) => isDeparture(it) && !["deleted", "rolled-out", "scaled-down"].includes(it.reason!),
+      );
+      if (!last) continue;
+      const { owner, ownerId } = last.pod.shape;
+      const job = owner?.kind === "Job" ? cluster.objects.withId<Job>(ownerId!) : undefined;
+      const failure = job?.status?.conditions?.find(({ type, status }) => type === "Failed" && status === "True");
+      if (failure) {
+        yield {
+          severity: "error",
+          object: id,
+          message: `the Job fails for good: ${takenBy([last], "a pod")}, and that counts as a failure`,
+          details: [
+            failure.reason === "PodFailurePolicy"
+              ? "its podFailurePolicy says FailJob"
+              : "it has no retry left under its backoffLimit",
+          ],
+          path: ["spec"],
+        };
+      } else if (!owner && (cluster.pods.get(id)?.terminating ?? true)) {
+        yield {
+          severity: "error",
+          object: id,
+          message: `${takenBy([last], "the pod")}, and it is lost: no controller creates it again`,
+          details: last.reason === "evicted" ? ["without --force, kubectl refuses to drain its node"] : [],
+          path: ["metadata"],
+        };
+      }
+    }
+  },
+} satisfies Rule;

@@ -1,0 +1,34 @@
+import type { Rule } from "../check/rule.js";
+import { becauseOf, subjectsOf } from "../policy/expectations.js";
+import { describeCell, survivalOf } from "../simulate/survival.js";
+
+export default {
+  id: "survival-not-met",
+  *check(context) {
+    for (const expectation of context.config?.expect ?? []) {
+      const subjects = expectation.survive ? subjectsOf(context, expectation) : [];
+      if (subjects.length === 0) continue;
+      const { rows } = survivalOf(
+        context.simulation,
+        subjects.map(({ workload }) => workload),
+        expectation.survive!,
+      );
+      for (const { workload, ready, cells } of rows) {
+        for (const cell of cells.filter(({ fate }) => fate !== "survives")) {
+          const { fate, failure, reason, harmfulCases } = cell;
+          yield {
+            severity: fate === "down" || fate === "interrupted" ? "error" : "warning",
+            object: workload,
+            message: `it must survive the loss of ${failure === "spot" ? "all spot nodes" : `any one ${failure}`}, but ${describeCell(cell, ready)}`,
+            details: [
+              ...(reason ? [reason] : []),
+              ...(harmfulCases > 1 ? [`the loss of any of ${harmfulCases} ${failure}s harms it`] : []),
+              ...becauseOf(expectation),
+            ],
+            path: ["spec", ready === 1 ? "replicas" : "template"],
+          };
+        }
+      }
+    }
+  },
+} satisfies Rule;
