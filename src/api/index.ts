@@ -10,3 +10,5 @@ export { trace, type TraceOptions, type TraceQuestion } from "./trace.js";
 export type * from "../report/trace.js";
 export { snapshot, type SnapshotOptions } from "./snapshot.js";
 export type { Snapshot } from "../report/snapshot.js";
+export { parseStep, parseSteps, simulate, type SimulateOptions, type Step } from "./simulate.js";
+export type * from "../report/simulation.js";
