@@ -1,12 +1,14 @@
-import { playOut } from "../analysis/check/context.js";
-import { applyPolicy } from "../analysis/policy/apply-policy.js";
+import { Bench } from "../analysis/fix/bench.js";
+import { examine } from "../analysis/fix/examine.js";
+import { EFFORT, findFixes } from "../analysis/fix/find-fixes.js";
 import { RULES } from "../analysis/rules/index.js";
-import { canRun, runRules } from "../analysis/rules/run-rules.js";
+import { canRun } from "../analysis/rules/run-rules.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import type { Baseline } from "../input/config/baseline-schema.js";
 import { API_VERSION, type CheckReport } from "../report/documents.js";
 import { readBaseline, writeBaseline } from "./baseline.js";
-import { findingsOf, resultOf } from "./findings-of.js";
+import { resultOf } from "./findings-of.js";
+import { findingsWithFixes, untriedNote } from "./fixes-of.js";
 import { loadInputs, type Inputs } from "./inputs.js";
 import type { InputOptions } from "./options.js";
 
@@ -20,13 +22,15 @@ export async function check(options: CheckOptions = {}): Promise<CheckReport> {
   const inputs = await loadInputs(options);
   const path = inputs.options.baseline;
   if (options.write && !path) throw new UsageError("check --write records a baseline, and needs --baseline FILE");
-  if (options.write) await writeBaseline(path!, checkLoaded(inputs).findings);
+  if (options.write) await writeBaseline(path!, checkLoaded(inputs, undefined, 0).findings);
   return checkLoaded(inputs, path ? await readBaseline(path) : undefined);
 }
 
-/** Leaves the cluster as it was. */
-export function checkLoaded(inputs: Inputs, baseline?: Baseline): CheckReport {
-  const { cluster, hasCluster, submitted, summary, scope } = inputs;
+/** What a check of these inputs leaves out. */
+export function limitsOf({ cluster, hasCluster, submitted, summary, scope }: Inputs): {
+  skippedRules: string[];
+  notes: string[];
+} {
   if (!submitted && !summary.cluster) {
     throw new UsageError("nothing to check: name manifests, pass --snapshot FILE, or set a kubeconfig context");
   }
@@ -42,20 +46,30 @@ export function checkLoaded(inputs: Inputs, baseline?: Baseline): CheckReport {
         ]),
     ...(elsewhere ? [`only namespace ${scope.namespace} was checked; -A checks all`] : []),
   ];
+  return { skippedRules, notes };
+}
+
+/** Leaves the cluster as it was. With an `effort` of 0, no fix is looked for. */
+export function checkLoaded(inputs: Inputs, baseline?: Baseline, effort = EFFORT.check): CheckReport {
+  const { cluster, hasCluster, submitted, summary } = inputs;
+  const { skippedRules, notes } = limitsOf(inputs);
   return cluster.trial(() => {
-    const context = playOut(inputs);
-    const { kept, silenced } = applyPolicy(runRules(context), { ...inputs, baseline });
-    const files = [...(submitted ?? []), ...(inputs.configFile ? [inputs.configFile] : [])];
+    const bench = new Bench(inputs);
+    const { workloads, ...found } = bench.play(submitted, (context) => ({
+      workloads: context.subjects.map((subject) => resultOf(subject, hasCluster)),
+      ...examine(context, baseline),
+    }));
+    const fixes = findFixes(bench, { ...found, effort });
     return {
       apiVersion: API_VERSION,
       kind: "CheckReport",
-      input: { ...summary, notes },
-      workloads: context.subjects.map((subject) => resultOf(subject, hasCluster)),
-      findings: findingsOf(kept, files),
-      silenced: findingsOf(silenced, files).map((finding, at) => ({
+      input: { ...summary, notes: [...notes, ...untriedNote(effort > 0 ? fixes.untried : 0, "check")] },
+      workloads,
+      findings: findingsWithFixes(found.wanted, inputs, fixes.of),
+      silenced: findingsWithFixes(found.silenced, inputs, new Map()).map((finding, at) => ({
         ...finding,
-        by: silenced[at]!.by,
-        reason: silenced[at]!.reason,
+        by: found.silenced[at]!.by,
+        reason: found.silenced[at]!.reason,
       })),
       skippedRules,
     };

@@ -8,6 +8,8 @@ import { compareText } from "../engine/kube/meta.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import { API_VERSION } from "../report/documents.js";
 import type { Explanation } from "../report/explanation.js";
+import { readBaseline } from "./baseline.js";
+import { withFixes } from "./explain-fixes.js";
 import { explanationOf } from "./explanation-of.js";
 import { loadInputs, type Inputs } from "./inputs.js";
 import type { InputOptions } from "./options.js";
@@ -22,9 +24,13 @@ export interface ExplainOptions extends InputOptions {
 
 /** Where a workload's next pod can go, why not elsewhere, and which node wins. */
 export async function explain(options: ExplainOptions = {}): Promise<Explanation> {
-  return explainLoaded(await loadInputs(options), options);
+  const inputs = await loadInputs(options);
+  const explanation = explainLoaded(inputs, options);
+  const { baseline } = inputs.options;
+  return withFixes(explanation, inputs, baseline ? await readBaseline(baseline) : undefined);
 }
 
+/** Without fixes, which `withFixes` adds. */
 export function explainLoaded(inputs: Inputs, { target, node }: Pick<ExplainOptions, "target" | "node">): Explanation {
   const { cluster, submitted = [], summary } = inputs;
   if (!inputs.hasCluster)

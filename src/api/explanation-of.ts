@@ -53,6 +53,7 @@ export function explanationOf(explained: Explained, manifest: Submitted | undefi
       evidence: evidence.map(({ label, text, path: field }) => ({ label, text, location: at(field, "value") })),
       notes,
     })),
+    fixes: [],
     refusals: explained.problems.map(({ by, message, path }) => ({ by, message, location: at(path) })),
     gates: explained.verdict === "gated" ? (pod?.shape.spec.schedulingGates ?? []).map(({ name }) => name) : [],
     doubts: [...explained.doubts],

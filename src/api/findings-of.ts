@@ -1,8 +1,9 @@
+import { definitionOf } from "../analysis/fix/rewrite.js";
 import type { Judged } from "../analysis/policy/apply-policy.js";
 import type { Outcome } from "../analysis/simulate/outcome.js";
 import type { Submitted } from "../analysis/submitted.js";
-import { formatPath, valueAt } from "../engine/kube/meta.js";
-import type { Finding, WorkloadResult } from "../report/documents.js";
+import { formatPath } from "../engine/kube/meta.js";
+import type { Finding, Fix, WorkloadResult } from "../report/documents.js";
 import { groupBy } from "../analysis/wording.js";
 import { locateField } from "./locations.js";
 
@@ -14,11 +15,15 @@ export function resultOf(outcome: Outcome, hasCluster = true): WorkloadResult {
 }
 
 /** Findings as plain data, with files and lines in place of fields. */
-export function findingsOf(findings: readonly Judged[], submitted: readonly Submitted[] = []): Finding[] {
+export function findingsOf(
+  findings: readonly Judged[],
+  submitted: readonly Submitted[] = [],
+  fixFor: (finding: Judged) => Fix | null = () => null,
+): Finding[] {
   const manifests = groupBy(submitted, ({ id }) => id);
-  return findings.map(({ rule, severity, object, message, details, path, part, fingerprint }) => {
-    const twins = manifests.get(object) ?? [];
-    const manifest = twins.findLast((it) => valueAt(it.manifest.object, path) !== undefined) ?? twins.at(-1);
+  return findings.map((finding) => {
+    const { rule, severity, object, message, details, path, part, fingerprint } = finding;
+    const manifest = definitionOf(manifests.get(object) ?? [], path);
     const { location = null, excerpt = null } = locateField(manifest, path, part) ?? {};
     return {
       rule,
@@ -29,7 +34,7 @@ export function findingsOf(findings: readonly Judged[], submitted: readonly Subm
       field: formatPath(path),
       location,
       excerpt,
-      fix: null,
+      fix: fixFor(finding),
       fingerprint,
     };
   });

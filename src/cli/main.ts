@@ -7,4 +7,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-process.exitCode = await run(process.argv.slice(2));
+// kubectl asks a program of this name to complete `kubectl berth ...`.
+const lead = process.argv[1]?.endsWith("kubectl_complete-berth") ? ["__complete", "--"] : [];
+
+process.exitCode = await run([...lead, ...process.argv.slice(2)]);

@@ -26,8 +26,8 @@ export class Output {
   private drawn = false;
 
   constructor(
-    private readonly stdout: Stream = process.stdout,
-    private readonly stderr: Stream = process.stderr,
+    readonly stdout: Stream = process.stdout,
+    readonly stderr: Stream = process.stderr,
     private readonly env: NodeJS.ProcessEnv = process.env,
   ) {}
 

@@ -15,7 +15,7 @@ export interface OutputFlags extends DisplayFlags {
 }
 
 /** Each imports its own code, so that a run loads only the formats that it prints. */
-export type Renderer<T> = (document: T, term: Terminal) => Promise<string | Iterable<string>>;
+export type Renderer<T> = (document: T, term: Terminal, isTTY: boolean) => Promise<string | Iterable<string>>;
 
 export type Renderers<T> = { text: Renderer<T> } & Record<string, Renderer<T>>;
 
@@ -54,7 +54,11 @@ export async function emit<T extends object>(
   const printed = wanted.find(({ file }) => !file) ?? { format: "text", file: undefined };
   for (const { format, file } of new Set([printed, ...wanted])) {
     const term = file ? output.terminal({ ...flags, color: false }, { write: () => true }) : output.terminal(flags);
-    const text = await (renderers[format] ?? DATA_FORMATS[format]!)(document, term);
+    const text = await (renderers[format] ?? DATA_FORMATS[format]!)(
+      document,
+      term,
+      !file && Boolean(output.stdout.isTTY),
+    );
     if (file) await (await import("../input/sources/write-file.js")).writeAtomically(file, text);
     else for (const chunk of typeof text === "string" ? [text] : text) output.write(chunk);
   }

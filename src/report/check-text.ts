@@ -1,6 +1,7 @@
 import { plural } from "../analysis/wording.js";
 import type { CheckReport } from "./documents.js";
 import { countsOf, findingBlocks } from "./finding-text.js";
+import { fixHint } from "./fix-wording.js";
 import { inputHeading } from "./input-text.js";
 import { paragraphs, wrap, type Terminal } from "./terminal.js";
 
@@ -18,11 +19,18 @@ function placementSummary({ workloads, input }: CheckReport): string {
   return `${placed} of ${pods} placed${unknown > 0 ? `, ${unknown} unknown` : ""}, in ${plural(workloads.length, "workload")}.`;
 }
 
+/** The counts, in a line. */
+export function checkSummary(report: CheckReport): string {
+  const { findings, silenced } = report;
+  return `${countsOf(findings)}${silenced.length > 0 ? `, ${silenced.length} silenced` : ""}. ${placementSummary(report)}`;
+}
+
 export function renderCheck(report: CheckReport, term: Terminal, now: number): string {
   const { findings, input } = report;
-  const closing = wrap(
-    `${countsOf(findings)}${report.silenced.length > 0 ? `, ${report.silenced.length} silenced` : ""}. ${placementSummary(report)}`,
-    term.width,
-  ).map((line) => term.colors.bold(line));
-  return paragraphs([inputHeading(input, term, now), ...findingBlocks(findings, term), closing]);
+  const closing = wrap(checkSummary(report), term.width).map((line) => term.colors.bold(line));
+  return paragraphs([
+    inputHeading(input, term, now),
+    ...findingBlocks(findings, term),
+    [...closing, ...fixHint(findings)],
+  ]);
 }

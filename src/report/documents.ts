@@ -32,8 +32,19 @@ export interface InputSummary {
 
 export type Severity = "error" | "warning" | "info";
 
+/** A repair after which, in a simulation, the finding was gone and nothing as bad had appeared. */
 export interface Fix {
   description: string;
+  /** It keeps the author's intent and is the only candidate. `berth fix` makes any other only with `--unsafe`. */
+  safe: boolean;
+  /** How the workload ends up with it. Null for other objects, and when there is no cluster. */
+  simulated: { desired: number; scheduled: number; unknown: number; nodes: string[] } | null;
+  /** The lines that go, each after a `-`, and those that come, each after a `+`. */
+  lines: string[];
+  /** For a POSIX shell, where the repair is on the cluster's side. berth never runs it. */
+  command: string | null;
+  /** Why `berth fix --write` cannot make it. Null if it can. */
+  manual: string | null;
 }
 
 export interface Finding {
@@ -78,6 +89,29 @@ export interface CheckReport {
   silenced: SilencedFinding[];
   /** The rules that did not run for want of a cluster. */
   skippedRules: string[];
+}
+
+export interface FilePatch {
+  file: string;
+  /** A unified diff of the file's text, with its path from the working folder. */
+  diff: string;
+  /** Only a diff of UTF-8 text can be applied by `git apply` or `patch`. */
+  encoding: "utf-8" | "utf-16le" | "utf-16be";
+}
+
+export interface FixReport {
+  apiVersion: typeof API_VERSION;
+  kind: "FixReport";
+  input: InputSummary;
+  /** The files on disk have been edited. */
+  written: boolean;
+  patches: FilePatch[];
+  /** The findings whose fixes are in the patches. */
+  fixed: Finding[];
+  /** What `check` reports once the patches are applied. A fix here is unsafe, or must be made by hand. */
+  remaining: Finding[];
+  /** The worst finding in the files as they now are on disk. */
+  worst: Severity | null;
 }
 
 export interface RuleDescription {

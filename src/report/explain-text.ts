@@ -1,6 +1,7 @@
 import { displayId, listOf, plural } from "../analysis/wording.js";
-import type { Location } from "./documents.js";
+import type { Finding, Location } from "./documents.js";
 import type { CauseExplanation, Explanation, NodeExplanation, WorkloadExplanation } from "./explanation.js";
+import { changeLines, fixHint, simulatedResult } from "./fix-wording.js";
 import { formatLocation, inputHeading } from "./input-text.js";
 import { matrixLines, rankingLines } from "./matrix-text.js";
 import { allPrintable, pad, paragraphs, sentence, widthOf, wrap, type Terminal } from "./terminal.js";
@@ -110,6 +111,22 @@ function caveatLines(workload: WorkloadExplanation, term: Terminal): string[] {
   ];
 }
 
+function fixLines(
+  { fix, rule, message }: Finding,
+  { causes, refusals }: WorkloadExplanation,
+  term: Terminal,
+): string[] {
+  const { width, colors } = term;
+  if (!fix) return [];
+  const isShown = causes.some((cause) => cause.rule === rule) || refusals.some((it) => it.message.startsWith(message));
+  const name = (fix.safe ? colors.green : colors.yellow)(fix.safe ? "Fix" : "Unsafe fix");
+  return [
+    ...(isShown ? [] : wrap(`${message}.`, width, "Also: ", "    ")),
+    ...wrap(`(${simulatedResult(fix, true)}): ${fix.description}`, width, `${name} `, "    "),
+    ...changeLines(fix, colors).map((line) => `    ${line}`),
+  ];
+}
+
 function workloadSections(workload: WorkloadExplanation, term: Terminal): string[][] {
   const { nodes, causes, winReason, verdict } = workload;
   return [
@@ -121,6 +138,8 @@ function workloadSections(workload: WorkloadExplanation, term: Terminal): string
     rankingLines(nodes, term),
     matrixLines(workload, winReason ? nodes.filter(({ feasible }) => !feasible) : nodes, term),
     schedulerLines(workload, term),
+    ...workload.fixes.map((finding) => fixLines(finding, workload, term)),
+    fixHint(workload.fixes),
   ];
 }
 

@@ -1,4 +1,4 @@
-import type { API_VERSION, InputSummary, Location } from "./documents.js";
+import type { API_VERSION, Finding, InputSummary, Location } from "./documents.js";
 
 export interface Explanation {
   apiVersion: typeof API_VERSION;
@@ -51,6 +51,8 @@ export interface WorkloadExplanation {
   winners: string[];
   winReason: string | null;
   causes: CauseExplanation[];
+  /** What `check` finds in the workload and has a fix for. */
+  fixes: Finding[];
   /** Why the API server refuses it. */
   refusals: { by: string; message: string; location: Location | null }[];
   gates: string[];

@@ -1,7 +1,8 @@
 import { displayId, plural } from "../analysis/wording.js";
 import type { Finding } from "./documents.js";
+import { fixName, simulatedResult } from "./fix-wording.js";
 import { formatLocation } from "./input-text.js";
-import { markdownCode, markdownText } from "./markdown.js";
+import { markdownBlock, markdownCode, markdownText } from "./markdown.js";
 
 // A comment on GitHub holds 65,536 characters.
 const MOST_FINDINGS = 50;
@@ -12,7 +13,9 @@ function blocksOf({ severity, rule, object, message, details, location, fix }: F
     [`#### ${severity}: ${markdownText(message)}`],
     [`${markdownCode(displayId(object))}${place} (${markdownCode(rule)})`],
     details.map((detail) => `- ${markdownText(detail)}`),
-    fix ? [`**fix:** ${markdownText(fix.description)}`] : [],
+    fix ? [`**${fixName(fix)}** (${simulatedResult(fix)}): ${markdownText(fix.description)}`] : [],
+    fix?.lines.length ? markdownBlock(fix.lines, "diff") : [],
+    fix?.command ? markdownBlock([fix.command], "sh") : [],
   ];
 }
 

@@ -1,5 +1,6 @@
 import { displayId, groupBy, plural } from "../analysis/wording.js";
 import type { Excerpt, Finding, Severity } from "./documents.js";
+import { fixName, simulatedResult } from "./fix-wording.js";
 import { printable, widthOf, wrap, type Colors, type Terminal } from "./terminal.js";
 
 const MOST_PER_RULE = 5;
@@ -47,7 +48,12 @@ export function findingLines(finding: Finding, { width, colors }: Terminal): str
     lines.push(`${colors.dim(`${number}│`)} ${before}${marked}${after}`, ...label);
   }
   for (const detail of details) lines.push(...wrap(detail, width, gutter("=")));
-  if (fix) lines.push(...wrap(printable(fix.description), width, `${gutter("=")}${colors.green("fix")}: `, indent));
+  if (fix) {
+    const lead = `${gutter("=")}${(fix.safe ? colors.green : colors.yellow)(fixName(fix))} `;
+    lines.push(...wrap(printable(`(${simulatedResult(fix)}): ${fix.description}`), width, lead, indent));
+    // Never wrapped, so that it can be copied.
+    if (fix.command) lines.push(`${indent}  ${printable(fix.command)}`);
+  }
   return lines;
 }
 

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { CHECK_FORMATS, checkRenderers } from "../check-formats.js";
 import type { Output } from "../output.js";
+import { emit, outputsOption, type OutputFlags } from "../outputs.js";
 import {
   failOnOption,
-  formatOption,
   inputOptions,
   statusFor,
   withSharedFlags,
@@ -10,8 +11,7 @@ import {
   type SharedFlags,
 } from "../shared-flags.js";
 
-interface Flags extends SharedFlags {
-  output: string;
+interface Flags extends SharedFlags, OutputFlags {
   failOn: FailOn;
 }
 
@@ -22,7 +22,7 @@ export function addCheck(program: Command, output: Output): void {
       "Plays the manifests against the cluster and reports what breaks. Without manifests, checks the cluster as it is.",
     )
     .argument("[path...]", "manifests, as for -f")
-    .addOption(formatOption())
+    .addOption(outputsOption(CHECK_FORMATS))
     .addOption(failOnOption())
     .option("--baseline <file>", "fail only on findings that are not in this file")
     .option("--write", "with --baseline: accept today's findings into it")
@@ -31,11 +31,7 @@ export function addCheck(program: Command, output: Output): void {
       const { check } = await import("../../api/check.js");
       const report = await check(inputOptions(flags, output, paths));
       output.notes(report.input.notes, flags);
-      if (flags.output === "json") output.writeJson(report);
-      else {
-        const { renderCheck } = await import("../../report/check-text.js");
-        output.write(renderCheck(report, output.terminal(flags), Date.now()));
-      }
+      await emit(output, flags, report, checkRenderers(flags.failOn));
       output.status = statusFor(report.findings, flags.failOn);
     });
 }

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { EXIT, type Output } from "../output.js";
-import { formatOption, inputOptions, withSharedFlags, type SharedFlags } from "../shared-flags.js";
+import { emit, outputsOption, type OutputFlags } from "../outputs.js";
+import { inputOptions, withSharedFlags, type SharedFlags } from "../shared-flags.js";
 
-interface Flags extends SharedFlags {
-  output: string;
+interface Flags extends SharedFlags, OutputFlags {
   node?: string;
 }
 
@@ -14,17 +14,16 @@ export function addExplain(program: Command, output: Output): void {
     .argument("[type/name]", "such as deploy/web or Pod/shop/web-0")
     .argument("[name]", "the name, when the type stands alone")
     .option("--node <name>", "why not on this node?")
-    .addOption(formatOption())
+    .addOption(outputsOption())
     .action(async (type: string | undefined, name: string | undefined, flags: Flags) => {
       const { explain } = await import("../../api/explain.js");
       const target = name ? `${type}/${name}` : type;
       const document = await explain({ ...inputOptions(flags, output), target, node: flags.node });
       output.notes(document.input.notes, flags);
-      if (flags.output === "json") output.writeJson(document);
-      else {
-        const { renderExplanation } = await import("../../report/explain-text.js");
-        output.write(renderExplanation(document, output.terminal(flags), Date.now()));
-      }
+      await emit(output, flags, document, {
+        text: async (it, term) =>
+          (await import("../../report/explain-text.js")).renderExplanation(it, term, Date.now()),
+      });
       const stuck = document.workloads.some(({ verdict }) => verdict === "unschedulable" || verdict === "rejected");
       output.status = stuck ? EXIT.findings : EXIT.ok;
     });

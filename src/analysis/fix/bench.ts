@@ -1,0 +1,137 @@
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import { findWorkload } from "../../engine/controllers/workload.js";
+import { LAST_APPLIED_ANNOTATION } from "../../engine/kube/apply-merge.js";
+import { parseId, type KubeObject } from "../../engine/kube/meta.js";
+import { playOut, settleLive, type CheckContext, type CheckInputs } from "../check/context.js";
+import { Subject } from "../check/subject.js";
+import { applyPolicy } from "../policy/apply-policy.js";
+import { runRules } from "../rules/run-rules.js";
+import { Simulation } from "../simulate/simulation.js";
+import { isWellFormed, type Submitted } from "../submitted.js";
+import { Tally } from "./obstacles.js";
+import { playCommand } from "./play-command.js";
+import { isLive, manifestOfLive } from "./rewrite.js";
+
+/** How a workload ends up. */
+export interface Placement {
+  desired: number;
+  scheduled: number;
+  unknown: number;
+  nodes: string[];
+}
+
+export interface Replay {
+  /** What `check` would report, before any baseline. */
+  tally: Tally;
+  /** Of the object in question, if it is a workload and there are nodes. */
+  placement: Placement | undefined;
+}
+
+/** In units of one pod tried on one node. Even the smallest cluster has the cost of admission and of the rules. */
+const LEAST_NODES = 100;
+const PLACEMENTS_PER_SUBJECT = 10;
+
+/** A cluster that has come to rest, on which manifests are played again and again. Make it in a trial. */
+export class Bench {
+  /** The work of the replays so far. Counted and not timed, so that the same input gives the same output. */
+  work = 0;
+  private readonly live: ReturnType<typeof settleLive>;
+  /** The first play goes on with the live simulation itself, and every other with a branch of this. */
+  private readonly atRest: Simulation;
+  private isFresh = true;
+
+  constructor(readonly inputs: CheckInputs) {
+    this.live = settleLive(inputs.cluster);
+    this.atRest = this.live.simulation.branch();
+  }
+
+  /** The work of a replay with so many workloads. */
+  costOf(workloads: number): number {
+    return (workloads + 1) * Math.max(LEAST_NODES, this.inputs.cluster.nodes.length);
+  }
+
+  /** Plays all of the manifests, for `look` to see, and undoes it. */
+  play<T>(submitted: readonly Submitted[] | undefined, look: (context: CheckContext) => T): T {
+    const start = this.isFresh ? this.live : { ...this.live, simulation: this.atRest.branch() };
+    this.isFresh = false;
+    return this.inputs.cluster.trial(() => look(playOut({ ...this.inputs, submitted }, 0, start)));
+  }
+
+  /**
+   * Runs `attempt` with the manifests applied. Pods that are stuck then, other than those of `wanted`, are taken away,
+   * or each replay would try them all again. They stay where a quota counts them.
+   */
+  beside(others: readonly Submitted[], wanted: ReadonlySet<string>, attempt: () => void): void {
+    const { cluster } = this.inputs;
+    cluster.trial(() => {
+      if (others.length > 0) {
+        const simulation = new Simulation(cluster);
+        simulation.applyManifests(others.filter(isWellFormed));
+        simulation.settle();
+      }
+      for (const pod of [...cluster.pods.waiting]) {
+        const isCounted = cluster.objects.list("ResourceQuota", pod.shape.namespace).length > 0;
+        if (!isCounted && !wanted.has(workloadIdOf(cluster, pod))) cluster.apply({ type: "delete-pod", id: pod.id });
+      }
+      attempt();
+    });
+  }
+
+  /** Runs a kubectl command, applies the manifests, and checks what they touch. Undefined if the command cannot be run. */
+  replay(id: string, manifests: readonly Submitted[], command?: readonly string[]): Replay | undefined {
+    const { cluster, hasCluster, scope } = this.inputs;
+    return cluster.trial(() => {
+      const simulation = this.atRest.branch();
+      const nodes = command ? cluster.nodes.map(({ object }) => object) : [];
+      if (command && !playCommand(simulation, command, scope.namespace)) return undefined;
+      for (const manifest of manifests.filter(isLive)) this.recordAsApplied(manifest.id);
+      const played = playOut({ ...this.inputs, submitted: manifests }, 0, { ...this.live, simulation });
+      const changedNodes = nodes.filter((it) => cluster.node(it.metadata.name)?.object !== it);
+      const context = this.inputs.submitted ? played : narrowClusterCheck(played, id, changedNodes);
+      const tally = new Tally(applyPolicy(runRules(context), context).kept);
+      const placed = simulation.events.length / PLACEMENTS_PER_SUBJECT;
+      this.work += this.costOf(context.subjects.length + placed + simulation.refusals.size / PLACEMENTS_PER_SUBJECT);
+      const subject = hasCluster ? context.subjects.find(({ workload }) => workload.id === id) : undefined;
+      return { tally, placement: subject && placementOf(subject) };
+    });
+  }
+
+  /** So that applying an edited copy removes what the edit removes. */
+  private recordAsApplied(id: string): void {
+    const { cluster } = this.inputs;
+    const live = cluster.objects.withId(id)!;
+    const record = JSON.stringify(manifestOfLive(live).object);
+    const annotations = { ...live.metadata.annotations, [LAST_APPLIED_ANNOTATION]: record };
+    cluster.apply({ type: "put", object: { ...live, metadata: { ...live.metadata, annotations } } });
+  }
+}
+
+function placementOf({ desired, scheduled, unknown, placed }: Subject): Placement {
+  const nodes = new Set(placed.filter(({ doubt }) => !doubt).map(({ nodeName }) => nodeName!));
+  return { desired, scheduled, unknown, nodes: [...nodes].sort() };
+}
+
+/** The check of a cluster, for one object, the workloads that lost pods, and those on the nodes that changed. */
+function narrowClusterCheck(played: CheckContext, id: string, changedNodes: readonly KubeObject[]): CheckContext {
+  const { cluster, simulation } = played;
+  const tenants = changedNodes.flatMap(({ metadata }) => [...cluster.pods.boundTo(metadata.name)]);
+  const ids = new Set([
+    id,
+    ...simulation.events.filter(({ type }) => type === "removed").map(({ workloadId }) => workloadId),
+    ...tenants.map((pod) => workloadIdOf(cluster, pod)),
+  ]);
+  const workloads = [...ids].flatMap((each) => findWorkload(cluster, each) ?? []);
+  const isAboutNodes = changedNodes.length > 0 || parseId(id).kind === "Node";
+  return {
+    ...played,
+    submitted: undefined,
+    events: [],
+    livePending: played.livePending.filter((pod) => ids.has(workloadIdOf(cluster, pod))),
+    subjects: workloads.map((workload) => new Subject(simulation, workload, false, undefined)),
+    objectsToCheck: <T extends KubeObject>(kind: string): T[] => {
+      if (kind === "Node") return isAboutNodes ? cluster.objects.list<T>(kind) : [];
+      const own = cluster.objects.withId<T>(id);
+      return own?.kind === kind ? [own] : [];
+    },
+  };
+}

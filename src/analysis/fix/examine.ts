@@ -1,0 +1,22 @@
+import type { Baseline } from "../../input/config/baseline-schema.js";
+import type { CheckContext } from "../check/context.js";
+import { applyPolicy, type Judged, type Silenced } from "../policy/apply-policy.js";
+import { runRules } from "../rules/run-rules.js";
+import type { Submitted } from "../submitted.js";
+import { Tally } from "./obstacles.js";
+
+/** What the rules found. */
+export interface Examination {
+  submitted: readonly Submitted[] | undefined;
+  /** The findings to report, and so to fix. */
+  wanted: Judged[];
+  silenced: Silenced[];
+  /** With those that the baseline accepts: a fix must not be blamed for them. */
+  known: Tally;
+}
+
+export function examine(context: CheckContext, baseline: Baseline | undefined): Examination {
+  const { kept, silenced } = applyPolicy(runRules(context), { ...context, baseline });
+  const known = new Tally([...kept, ...silenced.filter(({ by }) => by === "baseline")]);
+  return { submitted: context.submitted, wanted: kept, silenced, known };
+}

@@ -1,0 +1,78 @@
+import type { Edit } from "../../input/manifest/edit.js";
+import type { Finding } from "../check/finding.js";
+import type { Repair } from "../repair.js";
+import type { Submitted } from "../submitted.js";
+import type { Bench, Placement, Replay } from "./bench.js";
+import { newcomers, remainsOf, type Tally } from "./obstacles.js";
+import { patchCommand } from "./patch-command.js";
+import { isLive, rewrite, type Rewritten } from "./rewrite.js";
+
+/** A repair after which, in a simulation, the finding was gone and nothing as bad had appeared. */
+export interface VerifiedFix {
+  description: string;
+  safe: boolean;
+  /** The manifest that is edited. Undefined when the repair is on the cluster's side. */
+  source: Submitted | undefined;
+  edits: Edit[];
+  rewritten: Rewritten | undefined;
+  kubectl: string[] | undefined;
+  placement: Placement | undefined;
+}
+
+/** Where a finding is tried: the manifests to play, and what they give as they are. */
+export interface Trial {
+  bench: Bench;
+  manifests: readonly Submitted[];
+  before: Replay;
+  /** The findings of the whole check. */
+  known: Tally;
+}
+
+// One fault can hide another, as a selector that matches nothing hides a toleration that misses.
+const LONGEST_CHAIN = 3;
+const MOST_ATTEMPTS = 8;
+
+const isSafe = (steps: readonly Repair[]): boolean => steps.every(({ safe }) => safe);
+
+/** The first repair that works, safe ones first. One that only uncovers another fault is joined with that one's repair. */
+export function tryRepairs(finding: Finding, source: Submitted | undefined, trial: Trial): VerifiedFix | undefined {
+  const { bench, manifests, before, known } = trial;
+  const queue = (finding.repairs ?? []).map((repair) => [repair]);
+  for (let attempts = 0; attempts < MOST_ATTEMPTS && queue.length > 0; attempts++) {
+    const steps = queue.sort((a, b) => Number(isSafe(b)) - Number(isSafe(a)) || a.length - b.length).shift()!;
+    const edits = steps.flatMap((step) => step.edits ?? []);
+    const rewritten = source && edits.length > 0 ? rewrite(source, edits, bench.inputs.scope.namespace) : undefined;
+    const { kubectl } = steps[0]!;
+    if (edits.length > 0 ? !rewritten : !kubectl) continue;
+
+    const edited = rewritten ? withReplaced(manifests, source!, rewritten.submitted) : manifests;
+    const id = rewritten?.submitted.id ?? finding.object;
+    const after = bench.replay(id, edited, kubectl);
+    if (!after) continue;
+    const [obstacle] = [
+      ...remainsOf(finding, before.tally, after.tally),
+      ...newcomers(after.tally, [before.tally, known], () => finding.severity),
+    ];
+    if (!obstacle) {
+      const live = rewritten && isLive(source!);
+      return {
+        description: steps.map(({ description }) => description).join(", and "),
+        safe: isSafe(steps),
+        source: rewritten && !live ? source : undefined,
+        edits,
+        rewritten,
+        kubectl: kubectl ?? (live ? patchCommand(source!.object, rewritten.submitted.object) : undefined),
+        placement: after.placement,
+      };
+    }
+    if (obstacle.object !== id || kubectl || steps.length === LONGEST_CHAIN) continue;
+    const isNew = (next: Repair): boolean =>
+      steps.every((it) => JSON.stringify(it.edits) !== JSON.stringify(next.edits));
+    for (const next of obstacle.repairs ?? []) if (!next.kubectl && isNew(next)) queue.push([...steps, next]);
+  }
+  return undefined;
+}
+
+function withReplaced(manifests: readonly Submitted[], old: Submitted, next: Submitted): Submitted[] {
+  return manifests.includes(old) ? manifests.map((it) => (it === old ? next : it)) : [...manifests, next];
+}

@@ -1,0 +1,76 @@
+import { relative, sep } from "node:path";
+import { Bench } from "../analysis/fix/bench.js";
+import { converge, type Convergence } from "../analysis/fix/converge.js";
+import { groupBy } from "../analysis/wording.js";
+import type { SourceFile } from "../input/manifest/manifest.js";
+import { API_VERSION, type FilePatch, type Finding, type FixReport } from "../report/documents.js";
+import { readBaseline } from "./baseline.js";
+import { limitsOf } from "./check.js";
+import { findingsWithFixes, untriedNote } from "./fixes-of.js";
+import { loadInputs, type Inputs } from "./inputs.js";
+import type { InputOptions } from "./options.js";
+
+export interface FixOptions extends InputOptions {
+  /** Also make the fixes that widen placement, lower a request, change availability, or are one of several. */
+  unsafe?: boolean;
+  /** Edit the files. */
+  write?: boolean;
+}
+
+const CLASH = "with all of the manifests applied, it brings on another finding that is as bad";
+
+/** The smallest edits that repair what `check` finds. Changes no file without `write`, and never a cluster. */
+export async function fix(options: FixOptions = {}): Promise<FixReport> {
+  const inputs = await loadInputs(options);
+  const { notes } = limitsOf(inputs);
+  const baseline = inputs.options.baseline ? await readBaseline(inputs.options.baseline) : undefined;
+  const result = inputs.cluster.trial(() => converge(new Bench(inputs), options.unsafe ?? false, baseline));
+  const { first, last, fixes, clashing } = result;
+
+  const edited = editedFiles(result);
+  const patches = await Promise.all([...edited].map(([file, text]) => patchOf(file, text)));
+  const written = Boolean(options.write) && edited.size > 0;
+  if (written) {
+    const { writeSourceFile } = await import("../input/sources/write-file.js");
+    for (const [file, text] of edited) await writeSourceFile(file, text);
+  }
+  const remaining = findingsWithFixes(last.wanted, { ...inputs, submitted: last.submitted }, fixes.of);
+  remaining.forEach((finding, at) => clashing.has(last.wanted[at]!) && (finding.fix!.manual = CLASH));
+  return {
+    apiVersion: API_VERSION,
+    kind: "FixReport",
+    input: { ...inputs.summary, notes: [...notes, ...untriedNote(fixes.untried, "fix")] },
+    written,
+    patches,
+    fixed: fixedFindings(result, inputs),
+    remaining,
+    worst: (written ? last : first).wanted[0]?.severity ?? null,
+  };
+}
+
+function editedFiles({ first, last }: Convergence): Map<SourceFile, string> {
+  const edited = new Map<SourceFile, string>();
+  first.submitted?.forEach(({ manifest: { file } }, at) => {
+    const { text } = last.submitted![at]!.manifest.file;
+    if (text !== file.text) edited.set(file, text);
+  });
+  return edited;
+}
+
+function fixedFindings({ steps }: Convergence, inputs: Inputs): Finding[] {
+  return [...groupBy(steps, ({ submitted }) => submitted)].flatMap(([submitted, round]) => {
+    const fixes = new Map(round.map(({ finding, fix }) => [finding, fix]));
+    return findingsWithFixes([...fixes.keys()], { ...inputs, submitted }, fixes);
+  });
+}
+
+async function patchOf(file: SourceFile, text: string): Promise<FilePatch> {
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
+  const path = relative(".", file.name).replaceAll(sep, "/");
+  // To `patch`, the byte order mark is part of the first line, and a name ends at a space unless a tab follows.
+  const mark = file.bom && file.encoding === "utf-8" ? "\uFEFF" : "";
+  const end = path.includes(" ") ? "" : undefined;
+  const style = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+  const diff = createTwoFilesPatch(`a/${path}`, `b/${path}`, mark + file.text, mark + text, end, end, style);
+  return { file: file.name, diff, encoding: file.encoding };
+}

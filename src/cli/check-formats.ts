@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { packageVersion } from "../api/package-files.js";
+import type { CheckReport, Finding } from "../report/documents.js";
+import { jsonChunks } from "../report/json-chunks.js";
+import type { Renderers } from "./outputs.js";
+import type { FailOn } from "./shared-flags.js";
+
+export const CHECK_FORMATS = ["sarif", "github", "gitlab", "junit", "markdown"];
+
+function repositoryRoot(): string {
+  for (let folder = resolve(); folder !== dirname(folder); folder = dirname(folder))
+    if (existsSync(join(folder, ".git"))) return folder;
+  return resolve();
+}
+
+/** A forge finds a file by its path from the repository's root, wherever the job ran. */
+function fromRoot(report: CheckReport): CheckReport {
+  const root = repositoryRoot();
+  const moved = <T extends Finding>(finding: T): T => {
+    const { location } = finding;
+    if (!location || !existsSync(location.file)) return finding;
+    const path = relative(root, location.file);
+    const isInside = !isAbsolute(path) && path.split(sep)[0] !== "..";
+    return isInside ? { ...finding, location: { ...location, file: path.replaceAll(sep, "/") } } : finding;
+  };
+  return { ...report, findings: report.findings.map(moved), silenced: report.silenced.map(moved) };
+}
+
+export function checkRenderers(failOn: FailOn): Renderers<CheckReport> {
+  return {
+    text: async (report, term) => (await import("../report/check-text.js")).renderCheck(report, term, Date.now()),
+    markdown: async (report, { verbose }) =>
+      (await import("../report/check-markdown.js")).renderCheckMarkdown(fromRoot(report), verbose, Date.now()),
+    github: async (report) => (await import("../report/check-github.js")).renderGithub(fromRoot(report)),
+    gitlab: async (report) => jsonChunks((await import("../report/check-gitlab.js")).codeQualityOf(fromRoot(report))),
+    junit: async (report) => (await import("../report/check-junit.js")).renderJunit(fromRoot(report), failOn),
+    sarif: async (report) => {
+      const [{ rules }, { sarifOf }] = await Promise.all([
+        import("../api/rules.js"),
+        import("../report/check-sarif.js"),
+      ]);
+      const described = [...new Set(report.findings.map(({ rule }) => rule))].flatMap((id) => rules(id).rules);
+      return jsonChunks(sarifOf(fromRoot(report), described, packageVersion()));
+    },
+  };
+}
