@@ -5,6 +5,7 @@ import { UsageError } from "../engine/kube/usage-error.js";
 import { ClusterError, InputError } from "../input/input-error.js";
 import { printable } from "../report/terminal.js";
 import { addCheck } from "./commands/check.js";
+import { addCompletion } from "./commands/completion.js";
 import { addExplain } from "./commands/explain.js";
 import { addFix } from "./commands/fix.js";
 import { addRules } from "./commands/rules.js";
@@ -13,7 +14,7 @@ import { addSnapshot } from "./commands/snapshot.js";
 import { addTrace } from "./commands/trace.js";
 import { EXIT, Output } from "./output.js";
 
-const COMMANDS = [addCheck, addExplain, addFix, addSimulate, addTrace, addSnapshot, addRules];
+const COMMANDS = [addCheck, addExplain, addFix, addSimulate, addTrace, addSnapshot, addRules, addCompletion];
 
 /** Runs one command line, and returns its exit status. */
 export async function run(args: readonly string[], output = new Output()): Promise<number> {
