@@ -12,3 +12,4 @@ export { snapshot, type SnapshotOptions } from "./snapshot.js";
 export type { Snapshot } from "../report/snapshot.js";
 export { parseStep, parseSteps, simulate, type SimulateOptions, type Step } from "./simulate.js";
 export type * from "../report/simulation.js";
+export { fix, type FixOptions } from "./fix.js";
