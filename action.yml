@@ -1,0 +1,81 @@
+name: berth
+description: Find the pods that will not be placed, before you apply the manifests.
+branding:
+  icon: anchor
+  color: blue
+
+inputs:
+  manifests:
+    description: Files and folders, one a line. By default, those that berth.yaml names.
+    required: false
+  snapshot:
+    description: The cluster, as saved by `berth snapshot` or `kubectl get`. One path a line.
+    required: false
+  fail-on:
+    description: The severity that fails the step (error, warning, info or never).
+    required: false
+    default: error
+  sarif-file:
+    description: Also write SARIF to this file, for code scanning.
+    required: false
+  args:
+    description: More arguments of `berth check`, one a line, such as --helm=charts/web.
+    required: false
+  working-directory:
+    description: The folder to run in.
+    required: false
+    default: .
+
+outputs:
+  exit-code:
+    description: 0 for a pass, 1 for findings, 2 for bad input, 3 for an unreachable cluster or a failure of berth.
+    value: ${{ steps.check.outputs.exit-code }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build berth
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        if [[ ! -f dist/berth.js ]]; then
+          npm ci --include=dev --ignore-scripts --no-audit --no-fund
+          npm run build
+        fi
+
+    - name: Check
+      id: check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      # Inputs reach the script only as variables, so that none can become code.
+      env:
+        INPUT_MANIFESTS: ${{ inputs.manifests }}
+        INPUT_SNAPSHOT: ${{ inputs.snapshot }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_ARGS: ${{ inputs.args }}
+      run: |
+        out=$(mktemp -d "$RUNNER_TEMP/berth.XXXXXX")
+        args=(--color -o "github=$out/annotations" -o "markdown=$out/summary")
+        add() {
+          while read -r line; do
+            if [[ -n $line ]]; then args+=("$1$line"); fi
+          done <<<"$2"
+        }
+        add --filename= "$INPUT_MANIFESTS"
+        add --snapshot= "$INPUT_SNAPSHOT"
+        add --fail-on= "$INPUT_FAIL_ON"
+        add --output=sarif= "$INPUT_SARIF_FILE"
+        add "" "$INPUT_ARGS"
+
+        # The text quotes the manifests, and the runner must not take any of it for a workflow command.
+        token=$(node -p 'crypto.randomUUID()')
+        echo "::stop-commands::$token"
+        status=0
+        node "$GITHUB_ACTION_PATH/dist/berth.js" check "${args[@]}" 2>&1 || status=$?
+        echo "::$token::"
+
+        if [[ -f $out/annotations ]]; then cat "$out/annotations"; fi
+        if [[ -f $out/summary ]]; then cat "$out/summary" >>"$GITHUB_STEP_SUMMARY"; fi
+        echo "exit-code=$status" >>"$GITHUB_OUTPUT"
+        exit "$status"
