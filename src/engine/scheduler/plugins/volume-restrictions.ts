@@ -72,6 +72,7 @@ function diskConstraints(volume: Volume, index: number): Constraint[] {
 function singlePodClaims(
   { cluster, pod }: PluginContext,
   claims: PodClaim[],
+  hasDisks: boolean,
 ): Pick<CompiledFilter, "constraints" | "track"> {
   if (claims.length === 0) return { constraints: [] };
   const use = volumeUse(cluster);
@@ -83,7 +84,12 @@ function singlePodClaims(
     constraints: claims.map((wanted) => ({
       ...claimHead(NAME, "claim-in-use", wanted, `sole use of claim ${wanted.name}`),
       scope: "cluster",
-      check: () => !inUse(wanted) || claims.filter(inUse).length + supposedUses <= 0,
+      tallies: [],
+      check() {
+        if (inUse(wanted)) return claims.filter(inUse).length + supposedUses <= 0;
+        // With no claim in use and no inline disk the scheduler skips this filter, and so misses a nominated pod.
+        return supposedUses <= 0 || !hasDisks || claims.some(inUse);
+      },
       observe() {
         const pods = [...use.usersOf(wanted.id)].flatMap((id) => (id === self ? [] : (cluster.pods.get(id) ?? [])));
         return {
@@ -93,7 +99,7 @@ function singlePodClaims(
           unresolvable: false,
           lasting: false,
           found: "in use",
-          message: `claim ${wanted.name} is ReadWriteOncePod, and ${podsPhrase(pods)} uses it`,
+          message: `claim ${wanted.name} is ReadWriteOncePod, and ${pods.length > 0 ? podsPhrase(pods) : "a nominated pod"} uses it`,
           pods,
         };
       },
@@ -118,13 +124,10 @@ export const volumeRestrictions: Plugin = {
     const claims = claimsOf(cluster, pod).filter(({ ephemeral }) => !ephemeral);
     const missing = cluster.captured(CLAIM) ? claims.filter(({ claim }) => !claim) : [];
     const exclusive = claims.filter(({ claim }) => claim?.spec?.accessModes?.includes("ReadWriteOncePod"));
-    const { constraints, track } = singlePodClaims(context, exclusive);
+    const disks = volumes.flatMap(diskConstraints);
+    const { constraints, track } = singlePodClaims(context, exclusive, disks.length > 0);
     return {
-      constraints: [
-        ...missing.map((it) => missingClaim(NAME, it)),
-        ...volumes.flatMap(diskConstraints),
-        ...constraints,
-      ],
+      constraints: [...missing.map((it) => missingClaim(NAME, it)), ...disks, ...constraints],
       refusal: missing[0] && missingClaimReason(missing[0]),
       reads: claims.length > 0 ? [CLAIM] : [],
       track,
