@@ -20,9 +20,19 @@ export default defineConfig(
     },
   },
   {
-    files: ["src/**/*.ts"],
+    files: ["src/**/*.ts", "web/**/*.{ts,tsx}"],
     ignores: ["**/*.test.ts"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+  },
+  {
+    files: ["web/**"],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        { selector: "[name=/[iI]nnerHTML$/]", message: "Names and messages from a cluster must stay text." },
+      ],
+    },
   },
   {
     files: ["src/engine/**", "src/analysis/**"],

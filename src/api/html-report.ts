@@ -1,0 +1,61 @@
+import { UsageError } from "../engine/kube/usage-error.js";
+import { API_VERSION, type CheckReport } from "../report/documents.js";
+import type { ApiFailure, ServerStatus } from "../report/overview.js";
+import { explainLoaded } from "./explain.js";
+import type { Inputs } from "./inputs.js";
+import { overviewLoaded } from "./overview/overview.js";
+import { survivalLoaded } from "./overview/survival.js";
+import { pageHtml } from "./page.js";
+import { traceLoaded } from "./trace.js";
+
+// Each answer costs a look at every node, and must be in the file. These keep the file small and the check quick.
+const MOST_ANSWERS = 200;
+const MOST_NODE_ROWS = 25_000;
+const MOST_NODES_FOR_SURVIVAL = 500;
+
+const STATUS: ServerStatus = {
+  apiVersion: API_VERSION,
+  kind: "ServerStatus",
+  state: "snapshot",
+  staleSince: null,
+  reason: null,
+  revision: 1,
+  evaluatedAt: null,
+  clusterFlags: [],
+  manifestFlags: [],
+};
+
+const failure = (message: string): ApiFailure => ({ apiVersion: API_VERSION, kind: "Failure", message });
+
+function attempt(answer: () => object): object {
+  try {
+    return answer();
+  } catch (error) {
+    if (error instanceof UsageError) return failure(error.message);
+    throw error;
+  }
+}
+
+/** The page of `berth serve` as one file, with the answers that it would ask a server for. */
+export function htmlReport(given: Inputs, report: CheckReport): string {
+  // The manifests may lie in any namespace, and the map shows them all.
+  const inputs = given.submitted ? { ...given, scope: { ...given.scope, all: true } } : given;
+  const { map, coverage } = overviewLoaded(inputs, report.findings);
+  const saved: Record<string, object> = { status: STATUS, findings: report, map, coverage };
+  saved.survival =
+    map.nodes.length > MOST_NODES_FOR_SURVIVAL
+      ? failure("for a cluster this large, run `berth simulate survival`")
+      : attempt(() => survivalLoaded(inputs));
+
+  const most = Math.min(MOST_ANSWERS, Math.ceil(MOST_NODE_ROWS / map.nodes.length));
+  const urgent = [...report.findings.map(({ object }) => object), ...report.workloads.map(({ workload }) => workload)];
+  const choose = (ids: string[]): string[] => {
+    const known = new Set(ids);
+    return [...new Set([...urgent.filter((id) => known.has(id)), ...ids])].slice(0, most);
+  };
+  const workloads = choose(map.workloads.map(({ workload }) => workload));
+  for (const target of workloads) saved[`explain ${target}`] = attempt(() => explainLoaded(inputs, { target }));
+  for (const target of choose([...map.services.map(({ service }) => service), ...workloads]))
+    saved[`trace ${target}`] = attempt(() => traceLoaded(inputs, { target }));
+  return pageHtml(saved).html;
+}

@@ -1,0 +1,44 @@
+import type { Subject } from "../../analysis/check/subject.js";
+import { coverageOf } from "../../analysis/explain/coverage.js";
+import { isInScope } from "../../analysis/scope.js";
+import { groupBy } from "../../analysis/wording.js";
+import type { DaemonSet } from "../../engine/kube/workloads.js";
+import { API_VERSION } from "../../report/documents.js";
+import type { Coverage, CoverageGap } from "../../report/overview.js";
+import type { Inputs } from "../inputs.js";
+
+export function coverageTable({ cluster, scope, submitted }: Inputs, subjects: readonly Subject[]): Coverage {
+  const isWanted = ({ isDaemonSet, workload: { id, namespace, object } }: Subject): boolean =>
+    isDaemonSet &&
+    object !== undefined &&
+    (isInScope(scope, namespace, object.metadata.labels) || Boolean(submitted?.some((it) => it.id === id)));
+  const daemonSets = subjects.filter(isWanted).map((subject) => {
+    const gaps = gapsOf(subject);
+    const covered = cluster.nodes.length - gaps.reduce((sum, { nodes }) => sum + nodes.length, 0);
+    return { workload: subject.workload.id, covered, gaps };
+  });
+  return { apiVersion: API_VERSION, kind: "Coverage", nodes: cluster.nodes.map(({ name }) => name), daemonSets };
+}
+
+function gapsOf(subject: Subject): CoverageGap[] {
+  const { cluster, workload, placed, old, plan } = subject;
+  const covered = new Set([...placed, ...old].map(({ nodeName }) => nodeName));
+  if (cluster.nodes.every(({ name }) => covered.has(name))) return [];
+  const missed = coverageOf(cluster, workload.object as DaemonSet, plan)
+    .rows.filter(({ node }) => !covered.has(node.name))
+    .map(({ node, miss, blockers: [first] }) => ({
+      name: node.name,
+      why: miss === "scope" || miss === "taint" ? miss : ("pending" as const),
+      // In words that many nodes share, so that they fold.
+      reason: !first
+        ? "its pod is not there yet"
+        : miss === "taint"
+          ? `it does not tolerate ${first.found}`
+          : `it needs ${first.constraint.wanted}`,
+    }));
+  return [...groupBy(missed, ({ why, reason }) => why + reason).values()].map((same) => ({
+    why: same[0]!.why,
+    reason: same[0]!.reason,
+    nodes: same.map(({ name }) => name),
+  }));
+}

@@ -1,0 +1,103 @@
+import type { Subject } from "../../analysis/check/subject.js";
+import { misplacedPods } from "../../analysis/rules/pod-on-wrong-node.js";
+import { podsOffPreference } from "../../analysis/rules/preference-not-met.js";
+import { isInScope } from "../../analysis/scope.js";
+import { groupBy } from "../../analysis/wording.js";
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import type { Pod } from "../../engine/cluster/pod.js";
+import { compareText, idOf, valueAt } from "../../engine/kube/meta.js";
+import { poolOf } from "../../engine/kube/providers.js";
+import { CPU, MEMORY } from "../../engine/kube/resources.js";
+import { formatTaint } from "../../engine/kube/taints.js";
+import { isUncertain } from "../../engine/scheduler/decide.js";
+import { API_VERSION, type Finding } from "../../report/documents.js";
+import type { ClusterMap, MapNode, MapWorkload, PendingPods, PodMark, Usage } from "../../report/overview.js";
+import type { Inputs } from "../inputs.js";
+
+export function mapOf(inputs: Inputs, subjects: readonly Subject[], findings: readonly Finding[]): ClusterMap {
+  const { cluster, scope } = inputs;
+  const reported = groupBy(findings, ({ object }) => object);
+  const marks = new Map<Pod, PodMark>();
+  const workloads = subjects.map((subject): MapWorkload => {
+    const { workload, desired, placed } = subject;
+    const counts: MapWorkload["marks"] = {};
+    for (const [mark, pods] of markedPods(subject, reported.get(workload.id) ?? [])) {
+      if (pods.length > 0) counts[mark] = pods.length;
+      for (const pod of pods) marks.set(pod, mark);
+    }
+    return { workload: workload.id, desired, placed: placed.length, pending: pendingOf(subject), marks: counts };
+  });
+
+  const indexes = new Map(workloads.map(({ workload }, index) => [workload, index]));
+  const byOwner = new Map<string, number>();
+  const indexOf = (pod: Pod): number => {
+    const known = byOwner.get(pod.shape.ownerId ?? "");
+    if (known !== undefined) return known;
+    const id = workloadIdOf(cluster, pod);
+    // A pod that is being deleted may have outlived its workload.
+    if (!indexes.has(id))
+      indexes.set(id, workloads.push({ workload: id, desired: 0, placed: 0, pending: null, marks: {} }) - 1);
+    if (id !== pod.id) byOwner.set(pod.shape.ownerId!, indexes.get(id)!);
+    return indexes.get(id)!;
+  };
+  const nodeOf = (node: NodeState): MapNode => {
+    const { name, labels, ready, cordoned } = node;
+    const usage = (at: number): Usage => ({ requested: node.requested[at]!, allocatable: node.allocatable[at]! });
+    const pods: number[] = [];
+    const marked: MapNode["marked"] = [];
+    for (const pod of node.pods) {
+      const mark = marks.get(pod);
+      if (mark) marked.push({ name: pod.name, workload: indexOf(pod), mark });
+      else pods.push(indexOf(pod));
+    }
+    pods.sort((a, b) => a - b);
+    marked.sort((a, b) => compareText(a.name, b.name));
+    const taints = node.taints.map(formatTaint);
+    return { name, labels, taints, ready, cordoned, cpu: usage(CPU), memory: usage(MEMORY), pods, marked };
+  };
+
+  const submitted = new Set(inputs.submitted?.map(({ id }) => id));
+  const services = cluster.objects
+    .list("Service")
+    .filter((it) => submitted.has(idOf(it)) || isInScope(scope, it.metadata.namespace, it.metadata.labels))
+    .map((it) => ({
+      service: idOf(it),
+      ports: [...new Set(((valueAt(it, ["spec", "ports"]) ?? []) as { port: number }[]).map(({ port }) => port))],
+    }))
+    .sort((a, b) => compareText(a.service, b.service));
+  return {
+    apiVersion: API_VERSION,
+    kind: "ClusterMap",
+    input: inputs.summary,
+    nodes: cluster.nodes.map(nodeOf),
+    workloads,
+    services,
+    poolLabel: cluster.nodes.map(({ labels }) => poolOf(labels)).find(Boolean)?.key ?? null,
+  };
+}
+
+/** The mildest first, so that a pod ends up with its worst. */
+function* markedPods(subject: Subject, findings: readonly Finding[]): Generator<[PodMark, readonly Pod[]]> {
+  if (findings.length === 0) return;
+  const has = (id: string): boolean => findings.some(({ rule }) => rule === id);
+  if (has("preference-not-met")) yield ["off-preference", podsOffPreference(subject)];
+  if (has("pod-on-wrong-node")) yield ["misplaced", misplacedPods(subject)];
+  if (!subject.causes.some(({ kind }) => has(kind))) return;
+  // Beside Pending replicas, the cause may be the very pods that run, and those would get their own places back.
+  const { pending, placed, plan, cluster } = subject;
+  const isShutOut = ({ nodeName }: Pod): boolean => {
+    const node = cluster.node(nodeName);
+    return Boolean(node && plan!.blockers(node).some((it) => it.lasting && it.constraint.scope === "node"));
+  };
+  yield ["stranded", pending.length === 0 ? placed : placed.filter(isShutOut)];
+}
+
+function pendingOf(subject: Subject): PendingPods | null {
+  const { pending } = subject;
+  if (pending.length === 0) return null;
+  const plan = subject.plan!;
+  const cause = plan.gated ? "gated" : (subject.causes[0]?.kind ?? (isUncertain(plan) ? "unknown" : "none"));
+  const oldest = pending.reduce((at, pod) => (pod.simulated ? at : Math.min(at, pod.createdAt || at)), Infinity);
+  return { count: pending.length, cause, since: oldest === Infinity ? null : new Date(oldest).toISOString() };
+}

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Counter, type Registry } from "prom-client";
+import type { KubeObject } from "../../engine/kube/meta.js";
+import type { Finding } from "../../report/documents.js";
+import { Analyst } from "../analysts/analyst.js";
+import { listen, type Listener } from "../operations/listen.js";
+import type { Logger } from "../operations/log.js";
+import type { Source } from "../source.js";
+import { tlsServer } from "./tls-server.js";
+import { webhookRoutes } from "./webhook.js";
+
+export interface WebhookSettings {
+  address: string;
+  port: number;
+  cert: string;
+  key: string;
+  deny: readonly string[];
+}
+
+const DEADLINE_MS = 2000;
+const KEEP_UP_MS = 2000;
+/** About how far a watch runs behind. */
+const WATCH_LAG_MS = 100;
+
+/** The webhook has a thread of its own, so that neither an evaluation nor a what-if holds it up. */
+export async function startWebhook(
+  source: Source,
+  { address, port, cert, key, deny }: WebhookSettings,
+  registry: Registry,
+  log: Logger,
+): Promise<Listener> {
+  const { watched } = source;
+  const analyst = new Analyst(source, { limitMs: 30_000, mostWaiting: 32 });
+  const isCurrent = (): boolean => !watched || watched.health().state === "current";
+  const reviews = new Counter({
+    name: "berth_admission_reviews_total",
+    help: "Admission requests, by what came of them.",
+    labelNames: ["outcome"],
+    registers: [registry],
+  });
+  const review = async (object: KubeObject, signal: AbortSignal): Promise<Finding[]> => {
+    const findings = await analyst.ask("review", object, signal);
+    if (findings.length === 0 || !watched) return findings;
+    // kubectl may have applied the claim or the class that it needs a moment ago.
+    await sleep(WATCH_LAG_MS);
+    return analyst.isBehind ? analyst.ask("review", object, signal) : findings;
+  };
+  const routes = webhookRoutes({
+    review,
+    isCurrent,
+    deny,
+    deadlineMs: DEADLINE_MS,
+    count: (outcome) => reviews.inc({ outcome }),
+    log,
+  });
+  const listener = await listen(routes, address, port, tlsServer(cert, key, log));
+
+  // Without this, the first request would pay for copying the cluster.
+  const keepUp = (): void => {
+    if (isCurrent() && analyst.isBehind) analyst.ask("nothing", undefined).catch(() => undefined);
+  };
+  const timer = setInterval(keepUp, KEEP_UP_MS);
+  watched?.once("synced", keepUp);
+  keepUp();
+  return {
+    port: listener.port,
+    async close() {
+      clearInterval(timer);
+      await listener.close();
+      await analyst.close();
+    },
+  };
+}

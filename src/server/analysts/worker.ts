@@ -1,0 +1,40 @@
+// A thread with its own copy of the cluster. `Analyst` is its other end.
+import { parentPort } from "node:worker_threads";
+import { readPlugins } from "../../api/read-plugins.js";
+import { withPlugins } from "../../engine/kube/behaviour.js";
+import { UsageError } from "../../engine/kube/usage-error.js";
+import { loadSelectorLanguage } from "../../engine/scheduler/devices/selectors.js";
+import { InputError } from "../../input/input-error.js";
+import type { Given } from "../source.js";
+import { Mirror } from "../watch/mirror.js";
+import { JOBS } from "./jobs.js";
+import type { FromWorker, ToWorker } from "./messages.js";
+
+let mirror: Mirror;
+let given: Given;
+
+async function handle(message: ToWorker): Promise<unknown> {
+  if (message.type === "job") {
+    mirror.compact();
+    return JOBS[message.name]({ ...given, ...message.moment, cluster: mirror.cluster }, message.question as never);
+  }
+  if (message.type === "changes") for (const change of message.changes) mirror.apply(change);
+  else {
+    await loadSelectorLanguage();
+    given = message.given;
+    mirror = new Mirror(withPlugins(message.behaviour, await readPlugins(given.options.plugins)), message.kinds);
+  }
+  return undefined;
+}
+
+const reply = (answer: FromWorker): void => parentPort!.postMessage(answer);
+
+parentPort!.on("message", (message: ToWorker) => {
+  handle(message).then(
+    (value) => reply({ value }),
+    (error: Error) => {
+      const isUsers = error instanceof UsageError || error instanceof InputError;
+      reply({ failure: { message: error.message, stack: error.stack, isUsers } });
+    },
+  );
+});

@@ -1,0 +1,14 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { API_VERSION } from "../../report/documents.js";
+import type { ApiFailure } from "../../report/overview.js";
+
+export function failure(c: Context, status: ContentfulStatusCode, message: string): Response {
+  return c.json({ apiVersion: API_VERSION, kind: "Failure", message } satisfies ApiFailure, status);
+}
+
+export function limitBody(bytes: number): MiddlewareHandler {
+  const size = bytes >= 2 ** 20 ? `${bytes / 2 ** 20} MiB` : `${bytes} bytes`;
+  return bodyLimit({ maxSize: bytes, onError: (c) => failure(c, 413, `the body is larger than ${size}`) });
+}

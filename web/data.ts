@@ -1,0 +1,95 @@
+import { createContext } from "preact";
+import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import type { ApiFailure, ServerStatus } from "../src/report/overview.js";
+import type { Params } from "./route.js";
+
+const POLL_MS = 1500;
+/** A document is fetched again no sooner than this many times as long as it took. */
+const REST_FACTOR = 5;
+
+const savedText = document.getElementById("saved")?.textContent;
+const saved = savedText ? (JSON.parse(savedText) as Record<string, object>) : undefined;
+
+/** The page is a file from `check -o html`, and has no server. */
+export const IS_SAVED = saved !== undefined;
+
+export const Revision = createContext(0);
+
+export interface Request {
+  path: string;
+  params?: Params;
+  body?: object;
+}
+
+async function ask({ path, params = {}, body }: Request, signal?: AbortSignal): Promise<string> {
+  const entries = Object.entries(params).filter((entry): entry is [string, string] => Boolean(entry[1]));
+  if (saved) {
+    const answer = saved[[path, ...entries.map(([, value]) => value)].join(" ")] as ApiFailure | undefined;
+    if (!answer || answer.kind === "Failure")
+      throw new Error(answer?.message ?? "this is not in the saved report; `berth serve` answers any question");
+    return JSON.stringify(answer);
+  }
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`api/v1/${path}?${new URLSearchParams(entries).toString()}`, { signal, ...post });
+  const text = await response.text();
+  if (response.ok) return text;
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  if (response.status === 401) throw new Error("the token has changed; load the page again");
+  throw new Error(isJson ? (JSON.parse(text) as ApiFailure).message : `the server answered ${response.status}`);
+}
+
+export interface Loaded<T> {
+  value?: T;
+  error?: string;
+}
+
+/** A document of the API, kept up to date. What is shown stays until its successor has come. */
+export function useDocument<T>(request: Request | undefined): Loaded<T> {
+  const revision = useContext(Revision);
+  const wanted = useRef(revision);
+  wanted.current = revision;
+  const key = JSON.stringify(request);
+  const [state, setState] = useState<Loaded<T> & { key?: string }>({});
+  useEffect(() => {
+    if (!request) return undefined;
+    const stop = new AbortController();
+    let shown: number | undefined;
+    let timer: ReturnType<typeof setTimeout>;
+    const refresh = async (): Promise<void> => {
+      const started = performance.now();
+      if (shown !== wanted.current) {
+        shown = wanted.current;
+        const next = await ask(request, stop.signal).then(
+          (text): Loaded<T> => ({ value: JSON.parse(text) as T }),
+          (error: Error): Loaded<T> => ({ error: error.message }),
+        );
+        if (stop.signal.aborted) return;
+        setState((last) => ({ ...(last.key === key && { value: last.value }), ...next, key }));
+      }
+      if (!IS_SAVED) timer = setTimeout(() => void refresh(), 100 + REST_FACTOR * (performance.now() - started));
+    };
+    void refresh();
+    return () => (stop.abort(), clearTimeout(timer));
+  }, [key]);
+  return state.key === key ? state : {};
+}
+
+export function useStatus(): Loaded<ServerStatus> {
+  const [status, setStatus] = useState<Loaded<ServerStatus>>({});
+  useEffect(() => {
+    let last = "";
+    const poll = async (): Promise<void> => {
+      try {
+        const text = await ask({ path: "status" }, AbortSignal.timeout(10_000));
+        if (text !== last) setStatus({ value: JSON.parse(text) as ServerStatus });
+        last = text;
+      } catch (error) {
+        setStatus(({ value }) => ({ value, error: (error as Error).message }));
+        last = "";
+      }
+      if (!IS_SAVED) setTimeout(() => void poll(), last === "" || last.includes('"syncing"') ? 300 : POLL_MS);
+    };
+    void poll();
+  }, []);
+  return status;
+}

@@ -1,0 +1,153 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { groupBy, plural } from "../../src/analysis/wording.js";
+import type { WorkloadExplanation } from "../../src/report/explanation.js";
+import type { ClusterMap, MapNode } from "../../src/report/overview.js";
+import { ago, count, matches, nameOf } from "../format.js";
+import { Await, Empty, Heading, Search, Select, usePaged } from "../parts/common.js";
+import { WorkloadList, type ViewProps } from "../parts/workload-list.js";
+import { useExplanation, Verdict } from "../placement/verdict.js";
+import { linkTo, linkWith, setParams } from "../route.js";
+import { groupings, groupNodes, NO_GROUPS } from "./groups.js";
+import { fitsOf, POD_STATES, PodIcon, type PodState } from "./marks.js";
+import { NodeCard } from "./node-card.js";
+import { NodePanel } from "./node-panel.js";
+import { Tiles } from "./tiles.js";
+
+const MOST_CARDS = 60;
+
+const textOf = ({ name, labels, taints }: MapNode): string =>
+  [name, ...Object.entries(labels).map((label) => label.join("=")), ...taints].join(" ");
+
+export function MapView(props: ViewProps): VNode {
+  const { map, report, params } = props;
+  const { workloads } = map;
+  const choices = useMemo(() => groupings(map), [map]);
+  const key = params.group ?? choices[0]?.[0] ?? NO_GROUPS;
+  const nodes = useMemo(
+    () => (params.nodes ? map.nodes.filter((node) => matches(textOf(node), params.nodes)) : map.nodes),
+    [map, params.nodes],
+  );
+  const groups = useMemo(() => groupNodes(nodes, key), [nodes, key]);
+  const explained = useExplanation(params.workload);
+  const fits = useMemo(() => explained.value && fitsOf(explained.value), [explained.value]);
+  const propsOf = (node: MapNode) => ({ node, workloads, picked: params.workload, fit: fits?.get(node.name) });
+  const opened = map.nodes.find(({ name }) => name === params.node);
+  const dense = nodes.length > MOST_CARDS;
+  const pods = map.nodes.reduce((sum, node) => sum + node.pods.length + node.marked.length, 0);
+  const when =
+    map.input.manifests > 0 ? `, once ${plural(map.input.manifests, "manifest is", "manifests are")} applied` : "";
+  return (
+    <div class="split">
+      <WorkloadList {...props} />
+      <main tabIndex={-1}>
+        <Heading title="Map" lead={`${plural(pods, "pod")} on ${plural(map.nodes.length, "node")}${when}.`}>
+          <Search label="Filter nodes" param="nodes" value={params.nodes} />
+          <Select label="Group by" value={key} options={choices} onChange={(group) => setParams({ group })} />
+        </Heading>
+        {params.workload && (
+          <Await loaded={explained}>
+            {(explanation) => (
+              <Verdict explanation={explanation} report={report} brief>
+                {dense && <Obstacles explanation={explanation} />}
+                <a href={linkTo("placement", { workload: params.workload })}>Matrix and scores</a>
+              </Verdict>
+            )}
+          </Await>
+        )}
+        <Waiting map={map} picked={params.workload} />
+        <div class={dense ? "groups dense" : "groups"}>
+          {groups.map(({ title, nodes: members }, at) => (
+            <section class="group" key={`${at} ${title}`} aria-label={title}>
+              <h2>
+                {title} <small>{plural(members.length, "node")}</small>
+              </h2>
+              {dense ? (
+                <Tiles nodes={members} fits={fits} />
+              ) : (
+                <div class="cards">
+                  {members.map((node) => (
+                    <NodeCard key={node.name} {...propsOf(node)} />
+                  ))}
+                </div>
+              )}
+            </section>
+          ))}
+        </div>
+        {nodes.length === 0 && <Empty>{map.nodes.length > 0 ? "No node matches." : "There are no nodes."}</Empty>}
+        <Legend dense={dense} />
+      </main>
+      {opened && <NodePanel key={opened.name} {...propsOf(opened)} />}
+    </div>
+  );
+}
+
+/** Tiles have no room for words, so their reasons are counted here. */
+function Obstacles({ explanation: { nodes, constraints } }: { explanation: WorkloadExplanation }): VNode {
+  const blocked = nodes.filter(({ blockers }) => blockers.length > 0);
+  const byFirst = [...groupBy(blocked, ({ blockers }) => blockers[0]!.constraint)];
+  return (
+    <ul class="obstacles">
+      {byFirst.map(([index, same]) => (
+        <li key={index}>
+          <b>{count(same.length)}</b> fail {constraints[index]?.title}, such as {same[0]!.name}:{" "}
+          {same[0]!.blockers[0]!.message}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Waiting({ map, picked }: { map: ClusterMap; picked: string | undefined }): VNode | null {
+  const [shown, more] = usePaged(
+    map.workloads.filter(({ pending }) => pending),
+    12,
+  );
+  if (shown.length === 0) return null;
+  return (
+    <section class="queue" aria-label="Pending">
+      <h2>Without a node</h2>
+      <ul class="chips">
+        {shown.map(({ workload, pending }) => (
+          <li key={workload}>
+            <a
+              class="chip pending"
+              href={linkWith({ workload })}
+              aria-current={workload === picked ? "true" : undefined}
+            >
+              <PodIcon state="pending" />
+              <span>{nameOf(workload)}</span>
+              {pending!.count > 1 && <small>×{count(pending!.count)}</small>}
+              {pending!.since && <small>{ago(pending!.since)}</small>}
+            </a>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </section>
+  );
+}
+
+function Legend({ dense }: { dense: boolean }): VNode {
+  const tiles = {
+    f5: "fill",
+    "f5 closed": "tainted",
+    "f5 fits": "fits",
+    "f5 best": "best fit",
+    blocked: "does not fit",
+  };
+  return (
+    <ul class="legend" aria-label="Legend">
+      {Object.entries(dense ? tiles : {}).map(([look, words]) => (
+        <li key={look}>
+          <i class={`tile ${look}`} /> {words}
+        </li>
+      ))}
+      {Object.entries(POD_STATES).map(([state, words]) => (
+        <li key={state}>
+          <PodIcon state={state as PodState} /> {words}
+        </li>
+      ))}
+    </ul>
+  );
+}

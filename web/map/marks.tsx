@@ -1,0 +1,68 @@
+import type { VNode } from "preact";
+import type { NodeExplanation, WorkloadExplanation } from "../../src/report/explanation.js";
+import type { MapNode, PodMark } from "../../src/report/overview.js";
+import type { Look } from "../parts/common.js";
+
+export type PodState = PodMark | "running" | "pending";
+
+/** The worst first. */
+export const POD_STATES: Record<PodState, string> = {
+  pending: "Pending",
+  stranded: "cannot come back",
+  misplaced: "misplaced",
+  "off-preference": "off its preference",
+  running: "has a node",
+};
+
+const ORDER = Object.keys(POD_STATES);
+
+export function PodIcon({ state }: { state: PodState }): VNode {
+  return <i class={`pod ${state}`} role="img" aria-label={POD_STATES[state]} />;
+}
+
+export interface PodGroup {
+  workload: number;
+  state: PodState;
+  count: number;
+}
+
+/** A node's pods by workload and state, the worst first. */
+export function podGroups({ pods, marked }: MapNode): PodGroup[] {
+  const groups = new Map<string, PodGroup>();
+  const add = (workload: number, state: PodState): void => {
+    const key = `${workload} ${state}`;
+    groups.set(key, { workload, state, count: (groups.get(key)?.count ?? 0) + 1 });
+  };
+  for (const { workload, mark } of marked) add(workload, mark);
+  for (const workload of pods) add(workload, "running");
+  return [...groups.values()].sort((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
+}
+
+export function worstMark({ marked }: MapNode): PodMark | undefined {
+  return marked.map(({ mark }) => mark).sort((a, b) => ORDER.indexOf(a) - ORDER.indexOf(b))[0];
+}
+
+/** What a node is to the picked workload. */
+export interface Fit {
+  state: "best" | "fits" | "evicts" | "blocked";
+  look: Look;
+  /** Why not, a line for each constraint that it fails. */
+  reasons: string[];
+}
+
+export function fitsOf({ nodes, winners, preemption, verdict }: WorkloadExplanation): Map<string, Fit> {
+  const best = new Set(winners.length < nodes.filter(({ feasible }) => feasible).length ? winners : []);
+  const evictions = new Map((preemption ? [preemption, ...preemption.others] : []).map((it) => [it.node, it.victims]));
+  const fitOf = ({ name, feasible, blockers }: NodeExplanation): Fit => {
+    const reasons = blockers.map(({ message }) => message);
+    const victims = evictions.get(name);
+    if (victims)
+      return { state: "evicts", look: ["by eviction", "warn", "warn"], reasons: [`it evicts ${victims.join(", ")}`] };
+    if (!feasible) return { state: "blocked", look: ["no", "bad", "bad"], reasons };
+    if (verdict === "unknown") return { state: "evicts", look: ["may fit", "warn", "unknown"], reasons };
+    return best.has(name)
+      ? { state: "best", look: ["best fit", "good", "best"], reasons }
+      : { state: "fits", look: ["fits", "good", "good"], reasons };
+  };
+  return new Map(nodes.map((node) => [node.name, fitOf(node)]));
+}

@@ -1,0 +1,81 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { groupBy } from "../../src/analysis/wording.js";
+import type { Coverage, CoverageGap } from "../../src/report/overview.js";
+import { useDocument } from "../data.js";
+import { count, someNames } from "../format.js";
+import { Await, Empty, Heading, ObjectName, Table, usePaged, type Look } from "../parts/common.js";
+import { Icon } from "../parts/icon.js";
+import { linkTo } from "../route.js";
+
+const LOOKS: Record<CoverageGap["why"], Look> = {
+  pending: ["Pending", "bad", "wait"],
+  taint: ["No pod", "warn", "taint"],
+  scope: ["Not selected", "quiet", "quiet"],
+};
+
+/** Up to this many nodes, each has a row of its own. */
+const UNFOLDED_NODES = 16;
+
+function Grid({ coverage: { nodes, daemonSets } }: { coverage: Coverage }): VNode {
+  const rows = useMemo(() => {
+    const gapsOn = daemonSets.map(({ gaps }) => new Map(gaps.flatMap((gap) => gap.nodes.map((name) => [name, gap]))));
+    const keyOf = (name: string): string =>
+      nodes.length <= UNFOLDED_NODES ? name : gapsOn.map((gaps) => gaps.get(name)?.reason).join("\n");
+    const trouble = (cells: (CoverageGap | undefined)[]): number =>
+      cells.filter((it) => it && it.why !== "scope").length;
+    return [...groupBy(nodes, keyOf).values()]
+      .map((names) => ({ names, cells: gapsOn.map((gaps) => gaps.get(names[0]!)) }))
+      .sort((a, b) => trouble(b.cells) - trouble(a.cells));
+  }, [nodes, daemonSets]);
+  const [shown, more] = usePaged(rows, 50);
+  if (daemonSets.length === 0) return <Empty>There is no DaemonSet.</Empty>;
+  return (
+    <>
+      <Table label="DaemonSet coverage">
+        <thead>
+          <tr>
+            <th scope="col">Nodes</th>
+            {daemonSets.map(({ workload, covered }) => (
+              <th scope="col" key={workload}>
+                <ObjectName id={workload} href={linkTo("placement", { workload })} />
+                <small>
+                  on {count(covered)} of {count(nodes.length)}
+                </small>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {shown.map(({ names, cells }) => (
+            <tr key={names[0]}>
+              <th scope="row">{someNames(names)}</th>
+              {cells.map((gap) => {
+                const [words, tone, icon] = gap ? LOOKS[gap.why] : [];
+                return (
+                  <td class={tone}>
+                    {icon ? <Icon name={icon} /> : <Icon name="good" tone="good" label="has a pod" />} {words}
+                    {gap && <small>{gap.reason}</small>}
+                  </td>
+                );
+              })}
+            </tr>
+          ))}
+        </tbody>
+      </Table>
+      {more}
+    </>
+  );
+}
+
+export function CoverageView(): VNode {
+  return (
+    <main class="narrow" tabIndex={-1}>
+      <Heading
+        title="Coverage"
+        lead="The nodes that each DaemonSet misses. Its own status counts only those that it aims at."
+      />
+      <Await loaded={useDocument<Coverage>({ path: "coverage" })}>{(coverage) => <Grid coverage={coverage} />}</Await>
+    </main>
+  );
+}
