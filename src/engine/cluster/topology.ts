@@ -13,6 +13,8 @@ export interface Topology {
   sizes: number[];
   /** Every node has the label. */
   complete: boolean;
+  /** No two nodes share a domain, as with hostnames. */
+  perNode: boolean;
 }
 
 export function buildTopology(key: string, nodes: Iterable<NodeState>, slots: number): Topology {
@@ -27,12 +29,20 @@ export function buildTopology(key: string, nodes: Iterable<NodeState>, slots: nu
     domainOf[node.id] = domain;
     sizes[domain] = (sizes[domain] ?? 0) + 1;
   }
-  return { key, domainOf, values: [...domains.keys()], sizes, complete: !domainOf.includes(NO_DOMAIN) };
+  return {
+    key,
+    domainOf,
+    values: [...domains.keys()],
+    sizes,
+    complete: !domainOf.includes(NO_DOMAIN),
+    perNode: !domains.has("") && sizes.every((size) => size === 1),
+  };
 }
 
 /** A number per domain of one topology. */
 export class DomainTally {
   readonly counts: Int32Array;
+  private untouched = true;
 
   constructor(readonly topology: Topology) {
     this.counts = new Int32Array(topology.values.length);
@@ -48,11 +58,26 @@ export class DomainTally {
     return domain === NO_DOMAIN ? 0 : this.counts[domain]!;
   }
 
-  /** True if other nodes share the domain that changed. */
-  add(node: NodeState, amount: number): boolean {
+  add(node: NodeState, amount: number): void {
     const domain = this.topology.domainOf[node.id]!;
-    if (domain === NO_DOMAIN) return false;
-    this.counts[domain]! += amount;
-    return this.topology.sizes[domain]! > 1;
+    if (domain !== NO_DOMAIN) this.counts[domain]! += amount;
+    this.untouched = false;
+  }
+
+  /** Nodes with the same mark have the same count, and keep it until a pod moves on one of them. */
+  markOf(id: number): number {
+    const domain = this.topology.domainOf[id]!;
+    if (!this.topology.perNode) return domain;
+    // Counts may be negative, so a missing label takes the odd number.
+    return domain === NO_DOMAIN ? 1 : 2 * this.counts[domain]!;
+  }
+
+  get marksAllAlike(): boolean {
+    return this.untouched && this.topology.perNode && this.topology.complete;
+  }
+
+  fillMarks(ids: Int32Array, marks: Int32Array): Int32Array {
+    for (let at = 0; at < ids.length; at++) marks[at] = this.markOf(ids[at]!);
+    return marks;
   }
 }

@@ -1,12 +1,14 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
-import type { Scope } from "./plugin.js";
+import type { Constraint, Scope } from "./plugin.js";
 
 type Evaluate = (node: NodeState) => number | boolean;
 
 /** One constraint's verdicts or one scorer's raw scores, by node id. */
 export class Column {
   values = new Int32Array(0);
+  /** An upper bound. While a constraint has none, there is nothing to filter. */
+  zeros = 0;
   private seenNodes = -1;
   private seenMovements = -1;
 
@@ -23,8 +25,9 @@ export class Column {
     const moved = catchesUp && (this.scope === "node" ? [] : movements.since(this.seenMovements));
     if (this.values.length !== cluster.nodeSlots) this.values = new Int32Array(cluster.nodeSlots);
     const { values } = this;
-    for (const node of changed && moved ? changed : nodes) values[node.id] = +evaluate(node);
-    if (changed && moved) for (const { node } of moved) values[node.id] = +evaluate(node);
+    const stale = changed && moved ? [...changed, ...moved.map(({ node }) => node)] : nodes;
+    if (stale === nodes) this.zeros = 0;
+    for (const node of stale) if ((values[node.id] = +evaluate(node)) === 0) this.zeros++;
     this.seenNodes = nodeChanges.count;
     this.seenMovements = movementCount;
     return values;
@@ -43,4 +46,37 @@ export function sharedColumn(cluster: Cluster, key: string, scope: Scope): Colum
   columns.set(key, column);
   if (columns.size > COLUMNS_KEPT) columns.delete(columns.keys().next().value!);
   return column;
+}
+
+/** Whether the constraint's verdicts can live in a shared column. */
+function isShared({ key, scope }: Constraint): boolean {
+  return key !== undefined && scope !== "cluster";
+}
+
+function idsOfNodes({ nodes }: Cluster): Int32Array {
+  const ids = new Int32Array(nodes.length);
+  for (let at = 0; at < ids.length; at++) ids[at] = nodes[at]!.id;
+  return ids;
+}
+
+function keepFlagged(ids: Int32Array, flags: Int32Array): Int32Array {
+  let kept = 0;
+  for (let at = 0; at < ids.length; at++) {
+    const id = ids[at]!;
+    ids[kept] = id;
+    kept += flags[id]!;
+  }
+  return ids.subarray(0, kept);
+}
+
+/** The ids of the nodes that pass these constraints, in name order. */
+export function idsPassing(cluster: Cluster, constraints: readonly Constraint[]): Int32Array {
+  let ids: Int32Array = cluster.derived(idsOfNodes, ["Node"]).slice();
+  for (const it of constraints.filter(isShared)) {
+    const column = sharedColumn(cluster, `${it.plugin} ${it.code} ${it.key}`, it.scope);
+    const flags = column.refresh(cluster, (node) => it.check(node));
+    if (column.zeros > 0) ids = keepFlagged(ids, flags);
+  }
+  for (const it of constraints) if (!isShared(it)) ids = ids.filter((id) => it.check(cluster.nodesById[id]!));
+  return ids;
 }

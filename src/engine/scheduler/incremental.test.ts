@@ -67,7 +67,8 @@ test("the cached placer picks the nodes that the uncached plan ranks highest, af
       play(world, given.steps, (pod) => {
         const { ranking } = decide(world.cluster, pod);
         const top = ranking.filter(({ total }) => total === ranking[0].total).map(({ node }) => node.name);
-        expect(world.placer.bestNodes(pod).map(({ name }) => name)).toEqual(top);
+        const best = world.placer.bestNodes(pod).map(({ name }) => name);
+        expect([best[0], best.toSorted()]).toEqual([top[0], top]);
       });
     }),
     { numRuns: 150 },

@@ -5,7 +5,7 @@ import type { Pod } from "../cluster/pod.js";
 import { tryPreemption, withPinAsAffinity } from "./decide.js";
 import { Plan } from "./plan.js";
 import type { Allowance } from "./preemption.js";
-import { Shortlist } from "./shortlist.js";
+import { Shortlist, type Best } from "./shortlist.js";
 
 export interface Placement {
   node: NodeState;
@@ -20,16 +20,18 @@ export interface Placement {
   doubt: string | undefined;
 }
 
-/** Picks one of `count` equally good nodes, which are in name order. */
+/** Picks one of `count` equally good nodes. 0 is the first by name. */
 export type TieBreak = (count: number) => number;
 
 interface Evaluation {
   plan: Plan;
-  /** Node ids, in name order. */
-  best: ArrayLike<number>;
+  best: Best;
+  /** The nodes on which preemption could help. */
   among: readonly NodeState[];
-  /** Where it differs from the number of `best`. */
-  feasible?: number;
+}
+
+function bestOf(nodes: readonly NodeState[], feasible = nodes.length): Best {
+  return { feasible, ties: nodes.length, pick: (index) => nodes[index]! };
 }
 
 const PLANS_KEPT = 32;
@@ -51,27 +53,28 @@ export class Placer {
 
   /** Undefined if the pod is gated or has nowhere to go. */
   place(pod: Pod): Placement | undefined {
-    const { plan, best, among, feasible = best.length } = this.evaluate(pod);
+    const { plan, best, among } = this.evaluate(pod);
     if (plan.gated) return undefined;
-    const options = best.length > 0 ? undefined : (tryPreemption(plan, among, this.allowance)?.best ?? []);
-    const ties = (options ?? best).length;
+    const options = best.ties > 0 ? undefined : (tryPreemption(plan, among, this.allowance)?.best ?? []);
+    const ties = options?.length ?? best.ties;
     if (ties === 0) return undefined;
     const choice = ties > 1 ? this.tieBreak(ties) : 0;
-    const node = options ? options[choice]!.node : this.cluster.nodesById[best[choice]!]!;
+    const node = options ? options[choice]!.node : best.pick(choice);
     return {
       node,
       victims: options?.[choice]!.victims ?? [],
       ties,
-      feasible,
+      feasible: best.feasible,
       doubt: plan.doubts[0],
       reserve: () =>
         (options ? new Plan(this.cluster, plan.pod) : plan).filters.flatMap((it) => it.reserve?.(node, pod) ?? []),
     };
   }
 
-  /** The feasible nodes with the top score. */
+  /** The feasible nodes with the top score, the first by name first. */
   bestNodes(pod: Pod): NodeState[] {
-    return Array.from(this.evaluate(pod).best, (id) => this.cluster.nodesById[id]!);
+    const { best } = this.evaluate(pod);
+    return Array.from({ length: best.ties }, (_, index) => best.pick(index));
   }
 
   private evaluate(pod: Pod): Evaluation {
@@ -91,9 +94,9 @@ export class Placer {
 
     const plan = entry instanceof Plan ? entry : entry.plan;
     const list = entry as Shortlist;
-    if (only === undefined) return { plan, best: list.best(), among: cluster.nodes, feasible: list.feasibleCount };
+    if (only === undefined) return { plan, best: list.best(), among: cluster.nodes };
     const among = [cluster.node(only)].filter((node) => node !== undefined);
-    return { plan, best: among.filter((node) => plan.fits(node)).map(({ id }) => id), among };
+    return { plan, best: bestOf(among.filter((node) => plan.fits(node))), among };
   }
 
   private evaluateAfresh(pod: Pod): Evaluation {
@@ -101,9 +104,9 @@ export class Placer {
     const among = this.cluster.nodes;
     // A nominated pod takes its node without any scoring.
     const nominated = this.cluster.node(pod.nominatedNode);
-    if (nominated && plan.fits(nominated)) return { plan, best: [nominated.id], among };
+    if (nominated && plan.fits(nominated)) return { plan, best: bestOf([nominated]), among };
     const ranking = plan.rank(plan.feasibleNodes());
-    const best = ranking.filter(({ total }) => total === ranking[0]!.total).map(({ node }) => node.id);
-    return { plan, best, among, feasible: ranking.length };
+    const best = ranking.filter(({ total }) => total === ranking[0]!.total).map(({ node }) => node);
+    return { plan, best: bestOf(best, ranking.length), among };
   }
 }

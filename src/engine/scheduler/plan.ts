@@ -95,17 +95,16 @@ export class Plan {
 
   /**
    * Catches up with the pods that have moved. False if more than pods changed and the plan must be compiled again.
-   * `onMoved` learns each node, and whether verdicts elsewhere may have changed.
+   * `onMoved` learns each node.
    */
-  sync(onMoved?: (node: NodeState, wide: boolean) => void): boolean {
+  sync(onMoved?: (node: NodeState) => void): boolean {
     const movements = this.cluster.movements.since(this.seenMovements);
     if (!movements || this.cluster.stamp(this.reads) !== this.stamp) return false;
     this.seenMovements += movements.length;
     for (const { pod, node, delta } of movements) {
-      let wide = false;
-      for (const filter of this.filters) wide = filter.track?.(pod, node, delta, false) || wide;
+      for (const filter of this.filters) filter.track?.(pod, node, delta, false);
       for (const { scorer } of this.compiledScorers ?? []) scorer.track?.(pod, node, delta, false);
-      onMoved?.(node, wide);
+      onMoved?.(node);
     }
     return true;
   }
@@ -144,7 +143,7 @@ export class Plan {
   rank(feasible: readonly NodeState[]): NodeScore[] {
     const ranking = feasible.map((node): NodeScore => ({ node, scores: {}, total: 0 }));
     for (const { name, weight, scorer } of this.scorers) {
-      scorer.prepare?.(Int32Array.from(feasible, ({ id }) => id));
+      scorer.prepare?.(feasible);
       const raws = feasible.map((node) => scorer.score(node));
       const [min, max] = rangeOf(scorer.normalization, raws);
       ranking.forEach((entry, at) => {

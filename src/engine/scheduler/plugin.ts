@@ -2,6 +2,7 @@ import type { Change, Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import type { AffinityTerm, HostPort } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
+import type { DomainTally } from "../cluster/topology.js";
 import type { Path } from "../kube/meta.js";
 import type { NodeSelectorTerm } from "../kube/node-selector.js";
 import type { Profile } from "../kube/profile.js";
@@ -57,8 +58,8 @@ export interface Constraint {
   subject?: Subject;
   /** Equal for all constraints of this `code` that give the same verdicts, so that pods can share them. */
   key?: string;
-  /** True while every node passes, which spares asking each. */
-  isIdle?(): boolean;
+  /** For scope `cluster`: nodes that these tallies cannot tell apart get the same result. The list may grow. */
+  tallies?: readonly DomainTally[];
   /** Alone decides. Allocates nothing. */
   check(node: NodeState): boolean;
   /** Asked only about a node that fails `check`. */
@@ -66,10 +67,10 @@ export interface Constraint {
 }
 
 /**
- * Keeps a plugin's counts current as pods come and go. Returns true if results for other nodes may have changed.
+ * Keeps a plugin's counts current as pods come and go.
  * `supposed` marks the what-ifs within one scheduling cycle: preemption victims and nominated pods.
  */
-export type Tracker = (pod: Pod, node: NodeState, delta: 1 | -1, supposed: boolean) => boolean;
+export type Tracker = (pod: Pod, node: NodeState, delta: 1 | -1, supposed: boolean) => void;
 
 export interface CompiledFilter {
   /** In the order in which the scheduler tests them. */
@@ -104,16 +105,16 @@ export const UNSCORED = -1;
 export interface Scorer {
   scope: Scope;
   normalization: Normalization;
-  /** For scope `cluster`: called before `score`, and again whenever the feasible nodes change. */
-  prepare?(feasibleIds: Int32Array): void;
+  /** For scope `cluster`: called before `score` with the feasible nodes. With `sizes`, each stands for that many alike. */
+  prepare?(feasible: readonly NodeState[], sizes?: readonly number[]): void;
   /** A raw whole number. The framework normalises and weights it. */
   score(node: NodeState): number;
-  /** The same as `score` for the first `count` of these node ids, where one loop is much quicker. */
-  scoreAll?(ids: Int32Array, count: number, raws: Int32Array): void;
+  /** The same as `score` for each of these node ids, where one loop is much quicker. */
+  scoreAll?(ids: Int32Array, raws: Int32Array): void;
   /** Equal for all of this plugin's scorers that give the same scores, so that pods can share them. */
   key?: string;
-  /** True while every node scores the same, which spares asking each. */
-  isIdle?(): boolean;
+  /** For scope `cluster`: nodes that these tallies cannot tell apart get the same result. The list may grow. */
+  tallies?: readonly DomainTally[];
   track?: Tracker;
 }
 

@@ -24,9 +24,7 @@ export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer
   ]);
   const tallies = new TalliesByKey(cluster);
   const track: Tracker = (other, node, delta) => {
-    const terms = termsFor(other.shape);
-    for (const term of terms) tallies.add(term.topologyKey, node, delta * pullOf(term));
-    return terms.length > 0;
+    for (const term of termsFor(other.shape)) tallies.add(term.topologyKey, node, delta * pullOf(term));
   };
   const shapes = new Set(preferences.flatMap((term) => shapesMatchingTerm(cluster, term)));
   for (const shape of cluster.pods.shapesAimingAt(pod.shape.labels))
@@ -36,7 +34,7 @@ export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer
     scope: "cluster",
     normalization: "min-max",
     score: (node) => tallies.sumAt(node),
-    isIdle: () => tallies.isEmpty,
+    tallies: tallies.tallies,
     track,
   };
 }

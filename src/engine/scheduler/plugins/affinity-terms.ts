@@ -63,18 +63,14 @@ export function describeTarget(term: AffinityTerm): string {
 
 /** Tallies over whichever topology keys turn up. */
 export class TalliesByKey {
-  private readonly tallies: DomainTally[] = [];
+  readonly tallies: DomainTally[] = [];
 
   constructor(private readonly cluster: Cluster) {}
 
-  get isEmpty(): boolean {
-    return this.tallies.length === 0;
-  }
-
-  add(key: string, node: NodeState, amount: number): boolean {
+  add(key: string, node: NodeState, amount: number): void {
     let tally = this.tallies.find(({ topology }) => topology.key === key);
     if (!tally) this.tallies.push((tally = new DomainTally(this.cluster.topology(key))));
-    return tally.add(node, amount);
+    tally.add(node, amount);
   }
 
   sumAt(node: NodeState): number {

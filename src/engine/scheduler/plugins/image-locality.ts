@@ -57,8 +57,8 @@ export const imageLocality: Plugin = {
       scope: "node",
       normalization: "none",
       score: (node) => scoreOf(sums[node.id]!),
-      scoreAll(ids, count, raws) {
-        for (let at = 0; at < count; at++) raws[at] = scoreOf(sums[ids[at]!]!);
+      scoreAll(ids, raws) {
+        for (let at = 0; at < ids.length; at++) raws[at] = scoreOf(sums[ids[at]!]!);
       },
     };
   },

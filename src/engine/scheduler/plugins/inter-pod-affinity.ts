@@ -64,12 +64,11 @@ function attraction({ cluster, pod }: PluginContext, terms: AffinityTerm[]): Tra
   const target = [...new Set(terms.map(describeTarget))].join(" and ");
   let matched = 0;
   const track: Tracker = (other, node, delta) => {
-    if (!matches(other.shape)) return false;
+    if (!matches(other.shape)) return;
     for (const tally of tallies) {
       if (tally.covers(node)) matched += delta;
       tally.add(node, delta);
     }
-    return true;
   };
   forEachPlaced(cluster, shapesMatchingTerm(cluster, terms[0]!), (other, node) => track(other, node, 1, false));
   const constraint: Constraint = {
@@ -80,6 +79,7 @@ function attraction({ cluster, pod }: PluginContext, terms: AffinityTerm[]): Tra
     wanted: `a place beside a pod with ${target}`,
     path: terms.length === 1 ? terms[0]!.path : terms[0]!.path.slice(0, -1),
     subject: { type: "pods", terms },
+    tallies,
     check(node) {
       // The first of a group that attracts itself may go anywhere, or the group could never start.
       const isFirst = matched === 0 && matchesItself;
@@ -115,6 +115,7 @@ function repulsion({ cluster }: PluginContext, term: AffinityTerm): Tracked {
     wanted: `a ${term.topologyKey} without a pod with ${describeTarget(term)}`,
     path: term.path,
     subject: { type: "pods", terms: [term] },
+    tallies: [tally],
     check: (node) => tally.at(node) <= 0,
     observe: (node) => ({
       reason: "node(s) didn't match pod anti-affinity rules",
@@ -139,18 +140,16 @@ function repelledByOthers({ cluster, pod }: PluginContext, hasOwnTerms: boolean)
   const track: Tracker = (other, node, delta, supposed) => {
     // With nothing to check among placed pods the scheduler skips this filter, and so misses a nominated pod's terms.
     const wasSkipped = !hasOwnTerms && placedRepellers === 0;
-    if (other.shape.terms.length === 0 || (supposed && wasSkipped)) return false;
-    let wide = false;
+    if (other.shape.terms.length === 0 || (supposed && wasSkipped)) return;
     for (const { topologyKey: key } of repelling(other.shape)) {
       if (!supposed && cluster.topology(key).domainOf[node.id] !== NO_DOMAIN) placedRepellers += delta;
-      wide = tallies.add(key, node, delta) || wide;
+      tallies.add(key, node, delta);
       if (finders.has(key)) continue;
       finders.set(
         key,
         neighbourFinder(cluster, key, (shape) => repelling(shape).some((term) => term.topologyKey === key)),
       );
     }
-    return wide || wasSkipped !== (!hasOwnTerms && placedRepellers === 0);
   };
   const shapes = [...cluster.pods.shapesAimingAt(pod.shape.labels)].filter((shape) =>
     shape.terms.some((term) => term.anti && termMatches(cluster, term, pod.shape)),
@@ -162,7 +161,7 @@ function repelledByOthers({ cluster, pod }: PluginContext, hasOwnTerms: boolean)
     scope: "cluster",
     title: "REPELLED",
     wanted: "a place that no other pod's anti-affinity closes to it",
-    isIdle: () => tallies.isEmpty,
+    tallies: tallies.tallies,
     check: (node) => tallies.sumAt(node) <= 0,
     observe(node) {
       const pods = [...new Set([...finders.values()].flatMap((find) => find(node)))];
@@ -194,8 +193,7 @@ export const interPodAffinity: Plugin = {
     return {
       constraints: parts.map(({ constraint }) => constraint),
       doubts: namespaceDoubts(context.cluster, required),
-      track: (pod, node, delta, supposed) =>
-        parts.reduce((wide, part) => part.track(pod, node, delta, supposed) || wide, false),
+      track: (pod, node, delta, supposed) => parts.forEach((part) => part.track(pod, node, delta, supposed)),
     };
   },
   scorer: affinityScorer,

@@ -17,6 +17,7 @@ function spreadConstraint(counts: SpreadCounts): Constraint {
     wanted: `a spread over ${topologyKey} with maxSkew ${maxSkew}`,
     path: counts.rule.path,
     subject: { type: "spread", counts },
+    tallies: [counts.tally],
     check: (node) => counts.tally.covers(node) && counts.skewWith(node) <= maxSkew,
     observe(node) {
       if (!counts.tally.covers(node)) {
@@ -52,8 +53,7 @@ export const podTopologySpread: Plugin = {
     const all = rules.map((rule) => new SpreadCounts(context, rule, keys));
     return {
       constraints: all.map(spreadConstraint),
-      track: (pod, node, delta, supposed) =>
-        all.reduce((wide, counts) => counts.track(pod, node, delta, supposed) || wide, false),
+      track: (pod, node, delta, supposed) => all.forEach((counts) => counts.track(pod, node, delta, supposed)),
     };
   },
   scorer: spreadScorer,

@@ -117,27 +117,26 @@ export class SpreadCounts {
     return [...domains.values()];
   }
 
-  track(pod: Pod, node: NodeState, delta: 1 | -1, supposed: boolean): boolean {
+  track(pod: Pod, node: NodeState, delta: 1 | -1, supposed: boolean): void {
     const { namespace } = this.context.pod.shape;
     // Within a cycle, upstream adjusts its counts even for pods that it never counted.
     const matches = supposed
       ? pod.shape.namespace === namespace && selects(this.rule.selector, pod.shape.labels)
       : isCounted(this.rule, namespace, pod);
-    if (!matches || !this.eligible[node.id]) return false;
-    const leastBefore = this.least;
+    if (!matches || !this.eligible[node.id]) return;
     const before = this.tally.at(node);
-    const shared = this.tally.add(node, delta);
+    this.tally.add(node, delta);
     if (before + delta < this.least) [this.least, this.domainsAtLeast] = [before + delta, 1];
     else if (before + delta === this.least) this.domainsAtLeast++;
     else if (before === this.least && --this.domainsAtLeast === 0) this.findLeast();
-    return shared || this.least !== leastBefore;
   }
 
   private findLeast(): void {
     this.least = Infinity;
     for (const domain of this.counted) {
       const count = this.tally.counts[domain]!;
-      if (count < this.least) [this.least, this.domainsAtLeast] = [count, 0];
+      if (count < this.least) this.domainsAtLeast = 0;
+      this.least = Math.min(this.least, count);
       if (count === this.least) this.domainsAtLeast++;
     }
   }

@@ -110,7 +110,6 @@ function singlePodClaims(
         claims.some(({ name }) => name === volume.persistentVolumeClaim?.claimName),
       );
       if (supposed) supposedUses += delta * (uses?.length ?? 0);
-      return Boolean(uses?.length);
     },
   };
 }

@@ -1,0 +1,182 @@
+// npm run bench [placement|loading|loaded|startup ...]. Every figure is a ratio within this run; docs/performance.md has the method.
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { hashText } from "../src/engine/kube/hash.js";
+import { PLACEMENTS } from "./cluster-parts.js";
+import { generateCluster, newDeployments } from "./generate-cluster.js";
+import { realScheduler } from "./kube-scheduler.js";
+import { writeDump } from "./write-dump.js";
+
+const SPARSE = { nodes: 5000, pods: 10_000 };
+const TENTH = { nodes: 500, pods: 15_000 };
+const LARGEST = { nodes: 5000, pods: 150_000 };
+const SCHEDULER_SAMPLE = 500;
+const GB = 1e9;
+
+// The dumps take a minute or two to write, so they are kept for as long as the generator is the same.
+const recipe = ["cluster-parts", "generate-cluster", "write-dump"]
+  .map((name) => readFileSync(`bench/${name}.ts`, "utf8"))
+  .join();
+const folder = join(tmpdir(), `berth-bench-${hashText(recipe).toString(36)}`);
+const tasksFile = "node_modules/.build/bench/tasks.js";
+const note = (text) => console.error(`  ... ${text}`);
+
+function dump(size, format = "json") {
+  const path = join(folder, `${size.nodes}-${size.pods}.${format}`);
+  if (!existsSync(path)) {
+    note(`writing ${path}`);
+    writeDump(path, format, generateCluster(size));
+  }
+  return path;
+}
+
+function task(...args) {
+  return JSON.parse(execFileSync(process.execPath, [tasksFile, ...args.map(String)], { encoding: "utf8" }));
+}
+
+/** A whole process of Node, start to exit. */
+function run(args, { memory = false } = {}) {
+  const reporter = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, [...(memory ? ["--import", reporter] : []), ...args], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 30,
+  });
+  if (status !== 0) throw new Error(`${args.join(" ")} exited ${status}: ${stderr}`);
+  return { seconds: (performance.now() - start) / 1000, bytes: Number(/peak (\d+)/.exec(stderr)?.[1]) * 1024 };
+}
+
+const checkAll = (path) => run(["dist/berth.js", "check", "-A", "--snapshot", path], { memory: true });
+const show = (value) => Number(value.toPrecision(3));
+
+function report(measure, figures, value, bound, target, unit = "×") {
+  const holds = bound === "at least" ? value >= target : value <= target;
+  if (!holds) process.exitCode = 1;
+  console.log(
+    `| ${measure} | ${figures} | ${show(value)}${unit} | ${bound} ${target}${unit} | ${holds ? "holds" : "MISSED"} |`,
+  );
+}
+
+function compare(measure, seconds, baseSeconds, bound, target) {
+  report(measure, `${show(seconds)} s against ${show(baseSeconds)} s`, seconds / baseSeconds, bound, target);
+}
+
+let snapshotPath;
+function snapshot() {
+  if (!snapshotPath)
+    run([
+      "dist/berth.js",
+      "snapshot",
+      "--snapshot",
+      dump(LARGEST),
+      "--out",
+      (snapshotPath = join(folder, "snapshot.json.gz")),
+    ]);
+  return snapshotPath;
+}
+
+const PARTS = {
+  async placement() {
+    const cases = [
+      [20, 1000, 50],
+      [2000, 10, 10],
+    ].flatMap((size) => Object.keys(PLACEMENTS).map((style) => [style, ...size]));
+    const ours = cases.map(([style, count, replicas]) => task("place", dump(SPARSE), style, count, replicas).rate);
+    note("loading the same cluster into an API server");
+    const real = await realScheduler(generateCluster(SPARSE));
+    try {
+      for (const [at, [style, count, replicas, target]] of cases.entries()) {
+        const theirs = await real.rate(newDeployments(style, count, replicas), SCHEDULER_SAMPLE);
+        report(
+          `Place ${count} × ${replicas}, ${style}`,
+          `${show(ours[at])} against ${show(theirs)} pods/s`,
+          ours[at] / theirs,
+          "at least",
+          target,
+        );
+      }
+    } finally {
+      await real.close();
+    }
+  },
+
+  loading() {
+    const [json, yaml] = [dump(LARGEST), dump(LARGEST, "yaml")];
+    const split = task("split", json);
+    const [fromJson, fromYaml, tenth] = [checkAll(json), checkAll(yaml), checkAll(dump(TENTH))];
+    compare(
+      `check -A of ${show(statSync(json).size / GB)} GB of JSON, against splitting and parsing`,
+      fromJson.seconds,
+      split.seconds,
+      "at most",
+      2.5,
+    );
+    report("Its memory", "", fromJson.bytes / GB, "at most", 1, " GB");
+    compare("The same from YAML, against JSON", fromYaml.seconds, fromJson.seconds, "at most", 3);
+    report("Its memory", "", fromYaml.bytes / GB, "at most", 1, " GB");
+    compare("Ten times the cluster: time", fromJson.seconds, tenth.seconds, "at most", 12);
+    report(
+      "Ten times the cluster: memory",
+      `${show(fromJson.bytes / GB)} against ${show(tenth.bytes / GB)} GB`,
+      fromJson.bytes / tenth.bytes,
+      "at most",
+      12,
+    );
+    compare(
+      "Loading the JSON dump, against berth's snapshot",
+      task("load", json).seconds,
+      task("load", snapshot()).seconds,
+      "at least",
+      5,
+    );
+  },
+
+  loaded() {
+    const { load, explain, drain, zone, survival } = task("loaded", snapshot());
+    compare(
+      `Explain one pod (the first: ${show(explain.first)} s), against loading the snapshot`,
+      explain.seconds,
+      load,
+      "at most",
+      0.05,
+    );
+    compare(`Drain one node (the first: ${show(drain.first)} s)`, drain.seconds, load, "at most", 0.05);
+    compare("Lose a zone", zone.seconds, load, "at most", 3);
+    compare("Survival of every single node", survival.seconds, load, "at most", 10);
+  },
+
+  startup() {
+    const check = [
+      "dist/berth.js",
+      "check",
+      "examples/harbour/manifests",
+      "--snapshot",
+      "examples/harbour/cluster.yaml",
+      "--fail-on",
+      "never",
+    ];
+    const pairs = Array.from({ length: 21 }, () => [run(check).seconds, run(["-e", "0"]).seconds]);
+    const median = (side) => pairs.map((pair) => pair[side]).sort((a, b) => a - b)[10];
+    compare("check of the example, against node -e 0", median(0), median(1), "at most", 6);
+  },
+};
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (!wanted.every((name) => Object.hasOwn(PARTS, name)))
+  throw new Error(`the parts are ${Object.keys(PARTS).join(", ")}`);
+mkdirSync(folder, { recursive: true });
+buildSync({
+  entryPoints: ["bench/tasks.ts"],
+  outfile: tasksFile,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  packages: "external",
+});
+console.log(
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0].model}\n\n| Measure | Figures | Result | Target | |\n|---|---|---|---|---|`,
+);
+for (const name of wanted) await PARTS[name]();

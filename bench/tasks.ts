@@ -1,0 +1,85 @@
+// One measurement per process, so that none inherits another's heap. Usage: tasks.js TASK ARG...; prints JSON.
+import { closeSync, openSync, readSync } from "node:fs";
+import { parseStep } from "../src/analysis/simulate/steps/parse-step.js";
+import { explainLoaded } from "../src/api/explain.js";
+import { loadInputs } from "../src/api/inputs.js";
+import { simulateLoaded } from "../src/api/simulate.js";
+import { ZONE } from "./cluster-parts.js";
+import { newDeployments } from "./generate-cluster.js";
+
+async function timed(work) {
+  const start = performance.now();
+  const result = await work();
+  return { seconds: (performance.now() - start) / 1000, result };
+}
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+const TASKS = {
+  /** The least that any reader must do: find the items by kubectl's indentation, and parse each. */
+  async split(path) {
+    const END = Buffer.from("\n        }");
+    const buffer = Buffer.allocUnsafe(8 << 20);
+    const file = openSync(path, "r");
+    const { seconds, result } = await timed(() => {
+      let items = 0;
+      for (
+        let kept = 0, first = true, read;
+        (read = readSync(file, buffer, kept, buffer.length - kept, null)) > 0;
+        first = false
+      ) {
+        const view = buffer.subarray(0, kept + read);
+        let at = first ? view.indexOf("[") : 0;
+        for (let end; (end = view.indexOf(END, at)) >= 0; at = end + END.length) {
+          if (JSON.parse(view.toString("utf8", view.indexOf("{", at), end + END.length)).kind) items++;
+        }
+        kept = view.copy(buffer, 0, at);
+      }
+      return items;
+    });
+    closeSync(file);
+    return { seconds, items: result };
+  },
+
+  async load(path) {
+    return { seconds: (await timed(() => loadInputs({ snapshots: [path] }))).seconds };
+  },
+
+  async place(path, style, count, replicas) {
+    const inputs = await loadInputs({
+      snapshots: [path],
+      manifests: [{ objects: newDeployments(style, +count, +replicas) }],
+    });
+    const { seconds, result } = await timed(() => simulateLoaded(inputs, [parseStep(["apply"])]));
+    const placed = result.workloads
+      .filter(({ workload }) => workload.includes("/new-"))
+      .reduce((sum, it) => sum + it.scheduled, 0);
+    if (placed !== count * replicas) throw new Error(`only ${placed} of ${count * replicas} pods were placed`);
+    return { rate: placed / seconds };
+  },
+
+  async loaded(path, ...only) {
+    const { seconds: load, result: inputs } = await timed(() => loadInputs({ snapshots: [path] }));
+    const simulate = (...words) => timed(() => simulateLoaded(inputs, [parseStep(words)]));
+    const spaced = (items) => [1, 2, 3, 4, 5].map((sixth) => items[Math.floor((items.length * sixth) / 6)]);
+    const each = async (items, measure) => {
+      const times = [];
+      for (const item of spaced(items)) times.push((await measure(item)).seconds);
+      return { first: times[0], seconds: median(times) };
+    };
+    const questions = {
+      explain: () =>
+        each([...inputs.cluster.pods.all()], ({ id }) => timed(() => explainLoaded(inputs, { target: id }))),
+      drain: () => each(inputs.cluster.nodes, ({ name }) => simulate("drain", name)),
+      zone: async () => ({ seconds: (await simulate("fail", "nodes", "-l", `${ZONE}=zone-b`)).seconds }),
+      survival: async () => ({ seconds: (await simulate("survival", "node", "-A")).seconds }),
+    };
+    const results = { load };
+    for (const [name, ask] of Object.entries(questions))
+      if (only.length === 0 || only.includes(name)) results[name] = await ask();
+    return results;
+  },
+};
+
+const [task, ...args] = process.argv.slice(2);
+console.log(JSON.stringify(await TASKS[task](...args)));
