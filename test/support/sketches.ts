@@ -1,5 +1,6 @@
 import { loadAll } from "js-yaml";
 import { check } from "../../src/api/check.js";
+import { simulate } from "../../src/api/simulate.js";
 import { kindInfo } from "../../src/engine/kube/kinds.js";
 import { templatePathOf } from "../../src/engine/kube/workloads.js";
 import type { CheckReport } from "../../src/report/documents.js";
@@ -72,9 +73,16 @@ export interface Scene {
   cluster?: string | false;
   /** The text of a berth.yaml. */
   config?: string;
+  /** Lines for `berth simulate`, which then gives the findings. */
+  steps?: string;
 }
 
-export function checkScene({ manifests, cluster, config }: Scene): Promise<CheckReport> {
+export function checkScene({
+  manifests,
+  cluster,
+  config,
+  steps,
+}: Scene): Promise<Pick<CheckReport, "findings" | "workloads">> {
   const text = objectsIn(manifests)
     .map((object) => JSON.stringify(object, null, 2))
     .join("\n");
@@ -85,7 +93,7 @@ export function checkScene({ manifests, cluster, config }: Scene): Promise<Check
     allNamespaces: true,
     ...(config && { config: loadAll(config)[0] as never }),
   };
-  return check(options);
+  return steps ? simulate({ ...options, steps: [steps] }) : check(options);
 }
 
 /** Each finding as one line: severity, rule, object, message and details. */

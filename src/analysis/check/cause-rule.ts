@@ -10,7 +10,7 @@ export function evidenceLines(evidence: readonly Evidence[]): string[] {
 }
 
 /** What a cause does to the workload, in a line. */
-export function impactOf(subject: Subject): string {
+export function impactOf(subject: Subject, cause?: Cause): string {
   const { desired, placed, pending, old, workload } = subject;
   const names = (nodes: (string | undefined)[]): string => namesOf(nodes.flatMap((name) => (name ? [{ name }] : [])));
   if (pending.length > 0 && subject.isDaemonSet) {
@@ -25,22 +25,24 @@ export function impactOf(subject: Subject): string {
   if (placed.length === 0)
     return workload.kind === "CronJob" ? "its next run will stay Pending" : "it has no pod now, and could place none";
   const where = names(placed.map((pod) => pod.nodeName));
-  return `${plural(placed.length, "pod runs", "pods run")} now, on ${where}, and will not come back after a restart`;
+  const who = cause?.kind === "spread-domain-unusable" ? "not all will" : "will not";
+  return `${plural(placed.length, "pod runs", "pods run")} now, on ${where}, and ${who} come back after a restart`;
 }
 
-function severityOf({ desired, placed, pending, workload, plan }: Subject, cause: Cause): Severity {
+function severityOf({ desired, placed, pending, workload, plan, needsNode }: Subject, cause: Cause): Severity {
   const parked =
     desired === 0 &&
     (workload.kind !== "CronJob" || Boolean((workload.object as { spec?: { suspend?: boolean } }).spec?.suspend));
   if (parked) return "info";
+  if (cause.unsure || (needsNode > 0 && !cause.lasting)) return "warning";
   // Whoever lifts the gate may also change the pod, and an operator may know of nodes to come.
   if (plan?.gated || (!workload.object && pending.length === 0)) return "warning";
   return cause.lasting || placed.length === 0 ? "error" : "warning";
 }
 
 export function causeReport(subject: Subject, cause: Cause): Report {
-  const { summary, evidence, notes, path, part, repairs } = cause;
-  const details = [...evidenceLines(evidence), ...notes, impactOf(subject)];
+  const { summary, evidence, notes, nearby = [], path, part, repairs } = cause;
+  const details = [...evidenceLines(evidence), ...notes, ...nearby, impactOf(subject, cause)];
   return subject.report({ severity: severityOf(subject, cause), message: summary, details, path, part, repairs });
 }
 

@@ -45,7 +45,8 @@ export interface CheckContext extends CheckInputs {
 
 /** Lets the cluster finish what was under way, which is no effect of the manifests. Call it in a trial. */
 export function settleLive(cluster: Cluster, seed = 0): Pick<CheckContext, "simulation" | "livePending"> {
-  const livePending = [...cluster.pods.waiting];
+  const livePending: Pod[] = [];
+  for (const pod of cluster.pods.all()) if (pod.phase === "Pending" && !pod.terminating) livePending.push(pod);
   const simulation = new Simulation(cluster, seed);
   simulation.resume();
   // A dump without pods has nothing under way.
@@ -89,7 +90,7 @@ export function playOut(inputs: CheckInputs, seed = 0, live = settleLive(inputs.
 }
 
 function changedWorkloads(cluster: Cluster, accepted: Map<string, Applied>, events: readonly PodEvent[]): Workload[] {
-  const own = [...accepted.values()].filter(({ object }) => templatePathOf(object.kind));
+  const own = [...accepted.values()].filter(({ object }) => templatePathOf(object));
   const harmed = new Set(
     events.filter(({ type, workloadId }) => type === "removed" && !accepted.has(workloadId)).map((it) => it.workloadId),
   );

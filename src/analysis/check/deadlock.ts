@@ -15,6 +15,7 @@ function judge(outcome: Outcome): boolean {
   const waiting = pending[0];
   const overQuota = refusal.length > 0 && refusal.every(({ passing }) => passing);
   if (old.length === 0 || (!waiting && !overQuota) || workload.kind === "StatefulSet") return false;
+  if (outcome.needsNode > 0) return false;
   const { next } = outcome;
   return cluster.trial(() => {
     for (const { id } of old) cluster.apply({ type: "delete-pod", id });

@@ -7,6 +7,8 @@ export interface Rule {
   id: string;
   /** It also runs when there is no cluster. */
   offline?: boolean;
+  /** Rules that tell the same story better. A finding of theirs, at least as severe, silences this one on its object. */
+  yieldsTo?: readonly string[];
   /** Asks the engine, and leaves the cluster as it found it. */
   check(context: CheckContext): Iterable<Report>;
 }

@@ -1,6 +1,9 @@
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import { unplaced } from "../../engine/controllers/create-pod.js";
 import type { Workload } from "../../engine/controllers/workload.js";
 import type { KubeObject, Path } from "../../engine/kube/meta.js";
 import { isUncertain } from "../../engine/scheduler/decide.js";
+import { Plan } from "../../engine/scheduler/plan.js";
 import type { Cause } from "../explain/cause.js";
 import { diagnose } from "../explain/find-causes.js";
 import { rowsOf } from "../explain/matrix.js";
@@ -8,6 +11,8 @@ import { under } from "../repair.js";
 import { Outcome } from "../simulate/outcome.js";
 import type { Simulation } from "../simulate/simulation.js";
 import type { Report } from "./finding.js";
+import { afterGrowth } from "./pool-causes.js";
+import { skewsOf } from "./skew.js";
 
 /** A workload that is being checked, with the diagnosis that all rules share, so that one cause gives one finding. */
 export class Subject extends Outcome {
@@ -27,9 +32,14 @@ export class Subject extends Outcome {
     return this.workload.kind === "DaemonSet";
   }
 
+  /** The node of each placed pod. */
+  get homes(): NodeState[] {
+    return this.placed.flatMap(({ nodeName }) => this.cluster.node(nodeName) ?? []);
+  }
+
   /** Why its pods wait, or why those that run could not come back. Empty if all is well, or berth cannot be sure. */
   get causes(): readonly Cause[] {
-    return (this.diagnosed ??= this.diagnose());
+    return (this.diagnosed ??= afterGrowth(this, this.diagnose()));
   }
 
   /** A report on this workload, given with paths that start at its pod template. */
@@ -44,7 +54,7 @@ export class Subject extends Outcome {
   }
 
   private diagnose(): readonly Cause[] {
-    const { cluster, pending, placed, workload } = this;
+    const { cluster, pending, workload } = this;
     // Nothing brings a bare or finished pod back, and a DaemonSet makes no pod for a node that it cannot use.
     const comesBack = !["Pod", "DaemonSet"].includes(workload.kind) && !(workload.kind === "Job" && this.desired === 0);
     const plan = pending.length > 0 || comesBack ? this.plan : undefined;
@@ -62,10 +72,10 @@ export class Subject extends Outcome {
       ({ scope, subject }) =>
         subject?.type === "resource" || (scope === "node" && subject?.type !== "claim") || subject?.type === "spread",
     );
-    const homes = placed.flatMap(({ nodeName }) => cluster.node(nodeName) ?? []);
-    const isOpen = (node: (typeof homes)[number]): boolean =>
-      fixed.every((it) => it.check(node) || !it.observe(node).lasting);
-    if (homes.some(isOpen) || cluster.nodes.some(isOpen) || cluster.nodes.length === 0) return [];
+    const { homes } = this;
+    const isOpen = (node: NodeState): boolean => fixed.every((it) => it.check(node) || !it.observe(node).lasting);
+    if (cluster.nodes.length === 0) return [];
+    if (homes.some(isOpen) || cluster.nodes.some(isOpen)) return this.diagnoseSkew();
     const rows = rowsOf(plan).map(({ node, blockers }) => ({
       node,
       blockers: blockers.filter((it) => fixed.includes(it.constraint)),
@@ -75,5 +85,23 @@ export class Subject extends Outcome {
     return workload.object
       ? causes
       : causes.filter(({ kind }) => kind === "selector-matches-no-node" && homes.length > 0);
+  }
+
+  /** Where a spread has drifted past its limit, a pod that leaves the fullest domain may find no way back. */
+  private diagnoseSkew(): readonly Cause[] {
+    const { cluster } = this;
+    const fullest = skewsOf(this)
+      .find(({ hard }) => hard)
+      ?.domains.at(-1);
+    const pod = fullest && this.placed.find((it) => fullest.nodes.includes(cluster.nodeOf(it)!));
+    if (!pod) return [];
+    return cluster.trial(() => {
+      cluster.apply({ type: "delete-pod", id: pod.id });
+      const plan = new Plan(cluster, unplaced(pod));
+      if (cluster.nodes.some((node) => plan.fits(node)) || isUncertain(plan)) return [];
+      return diagnose(plan, rowsOf(plan), this.defaulted).causes.filter(
+        ({ kind }) => kind === "spread-domain-unusable",
+      );
+    });
   }
 }

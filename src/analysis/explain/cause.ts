@@ -9,7 +9,9 @@ import type { Row } from "./matrix.js";
 export type CauseKind =
   | "selector-matches-no-node"
   | "toleration-misses-taint"
+  | "taint-not-tolerated"
   | "constraints-conflict"
+  | "constraints-contradict"
   | "pod-too-large"
   | "no-room"
   | "host-port-taken"
@@ -36,10 +38,14 @@ export interface Cause {
   summary: string;
   /** Neither waiting nor other workloads leaving would help. */
   lasting: boolean;
+  /** A node that berth cannot see may lift it. */
+  unsure?: boolean;
   path?: Path;
   part?: "key" | "value";
   evidence: Evidence[];
   notes: string[];
+  /** The nodes that are one change away, for a reader who does not see the matrix. */
+  nearby?: string[];
   repairs: Repair[];
 }
 

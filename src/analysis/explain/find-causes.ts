@@ -2,7 +2,10 @@ import type { Defaulted } from "../../engine/admission/problem.js";
 import type { Plan } from "../../engine/scheduler/plan.js";
 import type { Constraint } from "../../engine/scheduler/plugin.js";
 import type { Blocked, Cause } from "./cause.js";
-import { claimCause, conflictCause } from "./causes/general.js";
+import { claimCause, withVolumeTie } from "./causes/claims.js";
+import { contradictionOf } from "./causes/contradiction.js";
+import { conflictCause } from "./causes/general.js";
+import { withNearbyNodes } from "./causes/nearby.js";
 import { affinityCause, antiAffinityCause, portCause } from "./causes/neighbours.js";
 import { nodeNameCause } from "./causes/node-name.js";
 import { resourceCause } from "./causes/resources.js";
@@ -24,13 +27,15 @@ export function diagnose(plan: Plan, allRows: readonly Row[], defaulted: readonl
   if (allRows.length === 0) return { causes: [NO_NODES], conflict: [] };
   const forGood = lastingRows(allRows);
   const lastingConflict = smallestConflict(forGood);
+  const contradiction = contradictionOf(plan.pod.shape);
+  if (contradiction) return { causes: [contradiction], conflict: lastingConflict };
   if (lastingConflict.length > 0) {
     const blocked = { plan, rows: forGood, conflict: lastingConflict, allRows, defaulted };
     const fatal = forGood[0]!.blockers
       .map(({ constraint }) => constraint)
       .filter((it) => forGood.every((row) => blockerOf(row, it)));
     const conflicts = fatal.length > 0 ? fatal.map((constraint) => [constraint]) : [lastingConflict];
-    const causes = conflicts.map((conflict) => lastingCause({ ...blocked, conflict }));
+    const causes = conflicts.map((conflict) => withNearbyNodes(lastingCause({ ...blocked, conflict }), blocked));
     return {
       causes: causes.filter((cause, at) => causes.findIndex((it) => it.summary === cause.summary) === at),
       conflict: lastingConflict,
@@ -38,7 +43,8 @@ export function diagnose(plan: Plan, allRows: readonly Row[], defaulted: readonl
   }
   const rows = allRows.filter((_, at) => forGood[at]!.blockers.length === 0);
   const blocked = { plan, rows, conflict: smallestConflict(rows), allRows, defaulted };
-  return { causes: [passingCause(blocked)], conflict: smallestConflict(allRows) };
+  const cause = withVolumeTie(withNearbyNodes(passingCause(blocked), blocked), blocked);
+  return { causes: [cause], conflict: smallestConflict(allRows) };
 }
 
 const NO_NODES: Cause = {
@@ -56,6 +62,7 @@ function lastingCause(blocked: Blocked): Cause {
     return selectorCause(
       blocked.rows.map(({ node }) => node),
       first!,
+      blocked.defaulted,
     );
   return (
     tolerationCause(blocked) ??

@@ -1,8 +1,10 @@
 import type { NodeState } from "../../engine/cluster/node-state.js";
-import { labelOf } from "../../engine/kube/meta.js";
+import { HOSTNAME_LABEL, labelOf, type Path } from "../../engine/kube/meta.js";
+import { counterpartsOf } from "../../engine/kube/providers.js";
 import { valueMeets, type Requirement } from "../../engine/kube/selector.js";
 import { isPassingTaint, type Taint, type Toleration } from "../../engine/kube/taints.js";
 import { editDistance } from "../../input/manifest/spelling.js";
+import type { Repair } from "../repair.js";
 
 /** Old keys of labels and taints, with their successors. */
 export const DEPRECATED_KEYS: ReadonlyMap<string, string> = new Map([
@@ -14,7 +16,7 @@ export const DEPRECATED_KEYS: ReadonlyMap<string, string> = new Map([
   ["node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"],
 ]);
 
-export type Likeness = "deprecated" | "case" | "prefix" | "typo" | "abbreviation";
+export type Likeness = "deprecated" | "case" | "prefix" | "typo" | "abbreviation" | "provider" | "node-name" | "flag";
 
 export const LIKENESS_PHRASES: Record<Likeness, string> = {
   deprecated: "the key is deprecated",
@@ -22,6 +24,9 @@ export const LIKENESS_PHRASES: Record<Likeness, string> = {
   prefix: "the prefix differs",
   typo: "likely a typo",
   abbreviation: "one is short for the other",
+  provider: "another provider's key",
+  "node-name": "the label differs from the node's name",
+  flag: "an empty value is not the same as true",
 };
 
 /** `zone-a` and `zone-b`, or `a100` and `a10`, are siblings and no slip of the hand. */
@@ -56,6 +61,21 @@ export function keyLikeness(written: string, actual: string): Likeness | undefin
   return writtenPrefix === actualPrefix && wordLikeness(writtenName, actualName) === "typo" ? "typo" : undefined;
 }
 
+function valueLikeness(node: NodeState, key: string, written: string, actual: string): Likeness | undefined {
+  if (key === HOSTNAME_LABEL && written === node.name) return "node-name";
+  return written + actual === "true" ? "flag" : wordLikeness(written, actual);
+}
+
+/** Repairs for a field that names an object which does not exist, when one with nearly that name does. */
+export function nameRepairs(path: Path, written: string, names: readonly string[]): Repair[] {
+  const near = names.filter((name) => ["case", "typo"].includes(wordLikeness(written, name) ?? ""));
+  return near.map((value) => ({
+    description: `change ${path.at(-1)} to ${value}`,
+    safe: near.length === 1,
+    edits: [{ op: "set", path, value }],
+  }));
+}
+
 export interface LabelMiss {
   likeness: Likeness;
   part: "key" | "value";
@@ -73,6 +93,8 @@ export function labelMisses(nodes: readonly NodeState[], requirement: Requiremen
   if (operator === "NotIn" || operator === "DoesNotExist") return [];
   const misses = new Map<string, LabelMiss>();
   const likenesses = new Map<string, Likeness | undefined>();
+  // Any pool or GPU is no stand-in for a particular provider's.
+  const counterparts = operator === "In" ? counterpartsOf(key) : [];
   const note = (node: NodeState, miss: Omit<LabelMiss, "nodes">): void => {
     const id = `${miss.part} ${miss.actual}`;
     if (!misses.has(id)) misses.set(id, { ...miss, nodes: [] });
@@ -82,11 +104,12 @@ export function labelMisses(nodes: readonly NodeState[], requirement: Requiremen
     const own = labelOf(node.labels, key);
     if (valueMeets(requirement, own)) continue;
     for (const written of own === undefined || operator !== "In" ? [] : values) {
-      const likeness = wordLikeness(written, own!);
+      const likeness = valueLikeness(node, key, written, own!);
       if (likeness) note(node, { likeness, part: "value", written, actual: own!, label: `${key}=${own}` });
     }
     for (const [actual, value] of own === undefined ? Object.entries(node.labels) : []) {
-      if (!likenesses.has(actual)) likenesses.set(actual, keyLikeness(key, actual));
+      if (!likenesses.has(actual))
+        likenesses.set(actual, keyLikeness(key, actual) ?? (counterparts.includes(actual) ? "provider" : undefined));
       const likeness = likenesses.get(actual);
       if (!likeness || !valueMeets(requirement, value)) continue;
       note(node, {
@@ -99,7 +122,7 @@ export function labelMisses(nodes: readonly NodeState[], requirement: Requiremen
     }
   }
   const all = [...misses.values()].sort((a, b) => b.nodes.length - a.nodes.length);
-  const current = all.filter(({ actual }) => !DEPRECATED_KEYS.has(actual));
+  const current = all.filter(({ actual, likeness }) => !DEPRECATED_KEYS.has(actual) && likeness !== "provider");
   const successors = all.filter(({ likeness }) => likeness === "deprecated");
   return successors.length > 0 ? successors : current.length > 0 ? current : all;
 }

@@ -2,18 +2,19 @@ import type { NodeState } from "../../engine/cluster/node-state.js";
 import { daemonTargets } from "../../engine/controllers/daemon-targets.js";
 import { formatTaint, formatToleration, isPassingTaint, type Taint } from "../../engine/kube/taints.js";
 import type { DaemonSet } from "../../engine/kube/workloads.js";
+import { poolsForDaemonSet } from "../../engine/scaling/offer.js";
 import { evidenceLines } from "../check/cause-rule.js";
 import type { Report } from "../check/finding.js";
+import { isControlPlaneTaint } from "../check/node-sets.js";
 import type { Rule } from "../check/rule.js";
 import type { Subject } from "../check/subject.js";
 import { labelRepairs, missedField, missEvidence, requirementsOf, selectorCause } from "../explain/causes/selector.js";
 import { missedTaints, tolerateRepair, tolerationRepair } from "../explain/causes/toleration.js";
 import { labelMisses } from "../explain/near-miss.js";
+import type { PodEvent } from "../simulate/simulation.js";
 import { groupBy, namesOf, namesWith, plural } from "../wording.js";
 
-const CONTROL_PLANE = /^(node-role\.kubernetes\.io\/(control-plane|master|etcd)|CriticalAddonsOnly)$/;
-
-function byTaints(subject: Subject, set: DaemonSet): Report | undefined {
+function byTaints(subject: Subject, set: DaemonSet, evicted: boolean): Report | undefined {
   const { cluster } = subject;
   const { scope, taints } = daemonTargets(cluster, set);
   const covered = new Set(subject.placed.map(({ nodeName }) => nodeName));
@@ -30,8 +31,7 @@ function byTaints(subject: Subject, set: DaemonSet): Report | undefined {
   const all = [...new Map(stopped.flatMap(([, own]) => own).map((taint) => [formatTaint(taint), taint])).values()];
   const groups = [...groupBy(stopped, ([, own]) => own.map(formatTaint).join(", "))];
   // Most agents are meant to leave the control plane alone.
-  const usual =
-    misses.length === 0 && all.every(({ key }) => CONTROL_PLANE.test(key)) && stopped.length < inScope.length;
+  const usual = !evicted && misses.length === 0 && all.every(isControlPlaneTaint) && stopped.length < inScope.length;
   return subject.report({
     severity: usual ? "info" : "warning",
     message: `taints keep it off ${stopped.length} of ${plural(inScope.length, "node")}: ${namesOf(stopped.map(([node]) => node))}`,
@@ -40,7 +40,8 @@ function byTaints(subject: Subject, set: DaemonSet): Report | undefined {
       ...misses.map(
         ({ toleration, part }) => `the pod tolerates ${formatToleration(toleration)}, whose ${part} differs`,
       ),
-      "the controller makes no pod for such a node, and reports itself healthy",
+      ...(evicted ? ["its running pods there will be deleted"] : []),
+      "without tolerations for them the controller makes no pod there, and reports itself healthy",
     ],
     ...(misses[0]
       ? { path: ["spec", "tolerations", misses[0].index, misses[0].part], part: "value" }
@@ -76,7 +77,7 @@ function byScope(subject: Subject, set: DaemonSet, hadPods: boolean): Report | u
       });
     }
   }
-  if (!empty) return undefined;
+  if (!empty || (!hadPods && poolsForDaemonSet(subject.cluster, set).length > 0)) return undefined;
   const constraint = scope.find((it) => !nodes.some((node) => it.check(node)));
   const cause = constraint && selectorCause(nodes, constraint);
   return subject.report({
@@ -88,18 +89,32 @@ function byScope(subject: Subject, set: DaemonSet, hadPods: boolean): Report | u
   });
 }
 
+/** Whether the change leaves a node in scope without the pod that it had. */
+function lostNodes({ cluster, placed, pending, workload }: Subject, removals: readonly PodEvent[] = []): boolean {
+  const covered = new Set([...placed, ...pending].map((pod) => pod.nodeName ?? pod.pinnedTo));
+  const lost = removals.flatMap(({ pod }) => (covered.has(pod.nodeName) ? [] : (cluster.node(pod.nodeName) ?? [])));
+  return lost.some((node) => !daemonTargets(cluster, workload.object as DaemonSet).taints.check(node));
+}
+
 export default {
   id: "daemonset-misses-nodes",
+  yieldsTo: ["constraints-contradict"],
   *check({ subjects, events }) {
     const emptied = new Set(
       events.filter(({ reason }) => reason === "out-of-scope").map(({ workloadId }) => workloadId),
     );
+    const removals = groupBy(
+      events.filter(({ type }) => type === "removed"),
+      ({ workloadId }) => workloadId,
+    );
     for (const subject of subjects) {
       const set = subject.workload.object as DaemonSet | undefined;
       if (!subject.isDaemonSet || !set) continue;
-      yield* [byScope(subject, set, emptied.has(subject.workload.id)), byTaints(subject, set)].filter(
-        (report) => report !== undefined,
-      );
+      const { id } = subject.workload;
+      yield* [
+        byScope(subject, set, emptied.has(id)),
+        byTaints(subject, set, lostNodes(subject, removals.get(id))),
+      ].filter((report) => report !== undefined);
     }
   },
 } satisfies Rule;

@@ -1,5 +1,6 @@
 import { valueAt } from "../../engine/kube/meta.js";
 import type { Rule } from "../check/rule.js";
+import type { Repair } from "../repair.js";
 
 const LONGEST_VALUE = 200;
 
@@ -11,8 +12,13 @@ export default {
         const value = path.includes("template") ? undefined : JSON.stringify(valueAt(live, path));
         const now =
           value && value.length <= LONGEST_VALUE ? `the live object has ${value}` : "the live object differs here";
-        const details = [now, "the apply fails; keep the live value, or delete the object first"];
-        yield { severity: "error", object: id, message, details, path };
+        const details = [
+          now,
+          "the field is immutable, so the apply fails; keep the live value, or delete the object first",
+        ];
+        const edits: Repair["edits"] = [{ op: "set", path, value: valueAt(live, path) }];
+        const repairs = value ? [{ description: "keep the live value", safe: false, edits }] : [];
+        yield { severity: "error", object: id, message, details, path, repairs };
       }
     }
   },

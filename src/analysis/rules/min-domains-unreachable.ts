@@ -1,3 +1,36 @@
 import { causeRule } from "../check/cause-rule.js";
+import type { Rule } from "../check/rule.js";
+import { workloadRule } from "../check/workload-rule.js";
+import { plural } from "../wording.js";
 
-export default causeRule("min-domains-unreachable");
+const id = "min-domains-unreachable";
+const blocking = causeRule(id);
+
+/** Today's replicas fit under the ceiling that the missing domains set. */
+const latent = workloadRule({ id }, function* (subject, { spec }) {
+  if (!spec.topologySpreadConstraints?.some(({ minDomains = 1 }) => minDomains > 1)) return;
+  for (const { subject: about } of subject.plan?.constraints ?? []) {
+    if (about?.type !== "spread" || !about.counts.tooFewDomains || !about.counts.rule.path) continue;
+    const { source, path } = about.counts.rule;
+    const span = about.counts.domains().length;
+    if (span === 0) continue;
+    yield subject.report({
+      severity: "warning",
+      message: `minDomains is ${source.minDomains}, but the pod's nodes span ${plural(span, "value")} of ${source.topologyKey}`,
+      details: [
+        `no more than ${plural(span * source.maxSkew, "matching pod")} can be placed, a rollout's extra pods included`,
+      ],
+      path: [...path, "minDomains"],
+      part: "value",
+      repairs: [
+        {
+          description: `lower minDomains to ${span}`,
+          safe: false,
+          edits: [{ op: "set", path: [...path, "minDomains"], value: span }],
+        },
+      ],
+    });
+  }
+});
+
+export default { id, check: (context) => [...blocking.check(context), ...latent.check(context)] } satisfies Rule;

@@ -3,6 +3,7 @@ import { plural } from "../wording.js";
 
 export default {
   id: "placement-unknown",
+  yieldsTo: ["scheduler-not-served"],
   *check({ subjects }) {
     for (const subject of subjects) {
       if (subject.unknown === 0) continue;

@@ -1,54 +1,67 @@
-import type { NodeState } from "../../engine/cluster/node-state.js";
+import type { Pod } from "../../engine/cluster/pod.js";
 import type { Constraint } from "../../engine/scheduler/plugin.js";
-import type { Rule } from "../check/rule.js";
-import { labelRepairs, missEvidence, requirementsOf } from "../explain/causes/selector.js";
+import { nodeAffinityConstraints } from "../../engine/scheduler/plugins/node-affinity.js";
+import { taintConstraint } from "../../engine/scheduler/plugins/taint-toleration.js";
 import { evidenceLines } from "../check/cause-rule.js";
+import type { Subject } from "../check/subject.js";
+import { workloadRule } from "../check/workload-rule.js";
+import { labelRepairs, missEvidence, requirementsOf } from "../explain/causes/selector.js";
 import { labelMisses } from "../explain/near-miss.js";
 import { groupBy, namesOf, plural } from "../wording.js";
 
-export default {
-  id: "pod-on-wrong-node",
-  *check({ subjects, cluster }) {
-    for (const subject of subjects) {
-      const { workload } = subject;
-      const homes = subject.placed.filter((pod) => !pod.simulated).flatMap((pod) => cluster.node(pod.nodeName) ?? []);
-      const plan = homes.length > 0 && subject.causes.length === 0 ? subject.plan : undefined;
-      if (!plan || plan.foreign || plan.pod.shape.owner?.kind === "Node") continue;
-      // A pod whose template is unknown may have come by nodeName, which taints do not stop.
-      const judgesTaints = workload.object !== undefined && workload.kind !== "Pod";
-      const rules = plan.constraints.filter(
-        ({ plugin }) => plugin === "NodeAffinity" || (plugin === "TaintToleration" && judgesTaints),
-      );
-      const broken = (node: NodeState): Constraint | undefined =>
-        rules.find((it) => !it.check(node) && it.observe(node).lasting);
-      const constraint = homes.map(broken).find(Boolean);
-      if (!constraint) continue;
+/** The running pods, by the first of their rules that their node breaks. */
+function byBrokenRule(subject: Subject): Map<Constraint | undefined, Pod[]> {
+  const { cluster, workload } = subject;
+  const running = subject.placed.filter((pod) => !pod.simulated && cluster.nodeOf(pod));
+  const shape = running.length > 0 ? subject.next.pod?.shape : undefined;
+  if (!shape || shape.owner?.kind === "Node") return new Map();
+  // A pod whose template is unknown may have come by nodeName, which taints do not stop.
+  const judgesTaints = workload.object !== undefined && workload.kind !== "Pod" && !shape.spec.nodeName;
+  const rules = [
+    ...nodeAffinityConstraints(shape.spec),
+    ...(judgesTaints ? [taintConstraint(shape.spec.tolerations, cluster.behaviour)] : []),
+  ];
+  // Each pod of an operator may have rules of its own.
+  const judged = workload.object ? running : running.filter((pod) => pod.shape === shape);
+  const groups = groupBy(judged, (pod) => {
+    const node = cluster.nodeOf(pod)!;
+    return rules.find((it) => !it.check(node) && it.observe(node).lasting);
+  });
+  groups.delete(undefined);
+  return groups;
+}
 
-      const wrong = homes.filter((node) => broken(node) === constraint);
-      const reasons = [...groupBy(wrong, (node) => constraint.observe(node).message)].slice(0, 3);
-      const near = requirementsOf(constraint).map((written) => ({
-        written,
-        misses: labelMisses(wrong, written.requirement),
-      }));
-      const fate = subject.isDaemonSet
-        ? "once deleted, such a pod is not replaced"
-        : workload.kind === "Pod"
-          ? "if created again, it lands elsewhere or nowhere"
-          : "after a restart they must go elsewhere";
-      yield subject.report({
-        severity: "warning",
-        message: `${plural(wrong.length, "pod runs", "pods run")} on ${namesOf(wrong)}, against the pod's own rules`,
-        details: [
-          ...reasons.map(([message, nodes]) => `${namesOf(nodes)}: ${message}`),
-          ...evidenceLines(near.flatMap(({ misses }) => misses.slice(0, 1).map(missEvidence))),
-          `the rules bind only at scheduling, so nothing moves now; ${fate}`,
-        ],
-        path: constraint.path,
-        // Other nodes still have the label as written, so following these would strand the pods there.
-        repairs: near
-          .flatMap(({ written, misses }) => labelRepairs(written, misses))
-          .map((repair) => ({ ...repair, safe: false })),
-      });
-    }
-  },
-} satisfies Rule;
+/** The pods that run on a node which their own rules would refuse now. */
+export function misplacedPods(subject: Subject): Pod[] {
+  return [...byBrokenRule(subject).values()].flat();
+}
+
+export default workloadRule({ id: "pod-on-wrong-node" }, (subject) => {
+  const [constraint, pods = []] = [...byBrokenRule(subject)][0] ?? [];
+  if (!constraint) return undefined;
+  const wrong = pods.map((pod) => subject.cluster.nodeOf(pod)!);
+  const reasons = [...groupBy(wrong, (node) => constraint.observe(node).message)].slice(0, 3);
+  const near = requirementsOf(constraint).map((written) => ({
+    written,
+    misses: labelMisses(wrong, written.requirement),
+  }));
+  const fate = subject.isDaemonSet
+    ? "once deleted, such a pod is not replaced"
+    : subject.workload.kind === "Pod"
+      ? "if created again, it lands elsewhere or nowhere"
+      : "after a restart they must go elsewhere";
+  return subject.report({
+    severity: "warning",
+    message: `${plural(wrong.length, "pod runs", "pods run")} on ${namesOf(wrong)}, against the pod's own rules`,
+    details: [
+      ...reasons.map(([message, nodes]) => `${namesOf(nodes)}: ${message}`),
+      ...evidenceLines(near.flatMap(({ misses }) => misses.slice(0, 1).map(missEvidence))),
+      `the rules bind only at scheduling, so nothing moves now; ${fate}`,
+    ],
+    path: constraint.path,
+    // Other nodes still have the label as written, so following these would strand the pods there.
+    repairs: near
+      .flatMap(({ written, misses }) => labelRepairs(written, misses))
+      .map((repair) => ({ ...repair, safe: false })),
+  });
+});

@@ -1,9 +1,12 @@
 import type { Defaulted, Problem } from "../../engine/admission/problem.js";
-import type { Path } from "../../engine/kube/meta.js";
+import { NAMESPACE_ADMISSION } from "../../engine/admission/references.js";
+import { parseId, valueAt, type Path } from "../../engine/kube/meta.js";
 import { isDeadlocked } from "../check/deadlock.js";
 import type { Rule } from "../check/rule.js";
 import type { Subject } from "../check/subject.js";
-import { describeSource, writtenPath } from "../explain/causes/resources.js";
+import { describeSource, writtenPath } from "../explain/causes/request-origins.js";
+import { nameRepairs } from "../explain/near-miss.js";
+import type { Repair } from "../repair.js";
 import { plural } from "../wording.js";
 
 /** Where the values came from that the author never wrote: the request or limit at fault, and its other half. */
@@ -39,13 +42,38 @@ function problemsOf(subject: Subject): readonly Problem[] {
   return makesMore ? subject.next.problems : [];
 }
 
+/** For a pod that names a class or an account which does not exist. */
+function referenceRepairs({ cluster, workload }: Subject, { source, path }: Problem): Repair[] {
+  if (!source || cluster.objects.withId(source)) return [];
+  const { kind, namespace, name } = parseId(source);
+  const known = cluster.objects.list(kind, namespace).map(({ metadata }) => metadata.name);
+  const builtIn = kind === "PriorityClass" ? ["system-cluster-critical", "system-node-critical"] : [];
+  const create = ["create", "serviceaccount", name, "--namespace", workload.namespace];
+  return [
+    ...nameRepairs(path, name, [...new Set([...known, ...builtIn])]),
+    ...(kind === "ServiceAccount"
+      ? [{ description: `create ServiceAccount ${name}`, safe: false, kubectl: create }]
+      : []),
+  ];
+}
+
+/** For a request above the limit that a LimitRange gave it. */
+function limitRepairs({ defaulted, workload }: Subject, { path }: Problem): Repair[] {
+  const [request, limit] = [path.with(-2, "requests"), path.with(-2, "limits")];
+  const value = valueAt(workload.template, request);
+  if (value === undefined || !defaulted.some((it) => it.path.join() === limit.join())) return [];
+  const description = `set the container's own ${path.at(-1)} limit to ${String(value)}`;
+  return [{ description, safe: false, edits: [{ op: "set", path: limit, value }] }];
+}
+
 export default {
   id: "pod-refused",
   offline: true,
   *check({ subjects }) {
     for (const subject of subjects) {
       const [first, ...more] = problemsOf(subject);
-      if (!first) continue;
+      // A new object in a missing namespace is refused itself, which `namespace-missing` reports.
+      if (!first || (first.by === NAMESPACE_ADMISSION && subject.fromManifest && !subject.live)) continue;
       const waitingHelps = [first, ...more].every(({ passing }) => passing) && subject.placed.length > 0;
       yield subject.report({
         severity: waitingHelps ? "warning" : "error",
@@ -57,6 +85,7 @@ export default {
         ],
         path: writtenPath(subject.defaulted, first.path),
         part: "value",
+        repairs: first.path.includes("resources") ? limitRepairs(subject, first) : referenceRepairs(subject, first),
       });
     }
   },

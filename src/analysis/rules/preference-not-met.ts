@@ -1,95 +1,127 @@
 import type { NodeState } from "../../engine/cluster/node-state.js";
 import type { Pod } from "../../engine/cluster/pod.js";
-import { unplaced } from "../../engine/controllers/create-pod.js";
-import { formatTerm, termTest } from "../../engine/kube/node-selector.js";
+import { labelOf, type Path } from "../../engine/kube/meta.js";
+import { formatTerm, termTest, type NodeSelectorTerm } from "../../engine/kube/node-selector.js";
 import { PREFERRED } from "../../engine/kube/pod-spec.js";
-import { Plan } from "../../engine/scheduler/plan.js";
+import { describeTarget, shapesMatchingTerm, termMatches } from "../../engine/scheduler/plugins/affinity-terms.js";
 import { evidenceLines } from "../check/cause-rule.js";
 import type { Report } from "../check/finding.js";
-import type { Rule } from "../check/rule.js";
+import { missesOf, nodesMeeting, perNodes } from "../check/node-sets.js";
 import type { Subject } from "../check/subject.js";
-import { labelRepairs, missedField, missEvidence } from "../explain/causes/selector.js";
-import { rowsOf } from "../explain/matrix.js";
-import { labelMisses } from "../explain/near-miss.js";
-import { describeLeads } from "../explain/ranking.js";
-import { groupBy, namesOf, plural } from "../wording.js";
+import { whyNot } from "../check/why-not.js";
+import { workloadRule } from "../check/workload-rule.js";
+import { entriesAt, labelRepairs, missedField, missEvidence, valuesInUse } from "../explain/causes/selector.js";
+import { namesOf, plural } from "../wording.js";
 
 const PATH = ["spec", "affinity", "nodeAffinity", PREFERRED];
 
-/** Why this pod is not on one of the `wanted` nodes: asks where it would go if it were placed again. */
-function whyNot({ cluster }: Subject, pod: Pod, wanted: readonly NodeState[]): string[] {
-  return cluster.trial(() => {
-    cluster.apply({ type: "delete-pod", id: pod.id });
-    const plan = new Plan(cluster, unplaced(pod));
-    const ranking = plan.rank(plan.feasibleNodes());
-    const best = ranking.find(({ node }) => wanted.includes(node));
-    if (best?.total === ranking[0]?.total && best)
-      return [`${best.node.name} would take it now, but nothing moves a running pod`];
-    if (best)
-      return [
-        `${best.node.name} has room, but ${ranking[0]!.node.name} outscores it: ${describeLeads(ranking[0]!, best)}`,
-      ];
-    const rows = rowsOf(plan, wanted).sort((a, b) => Number(a.blockers[0]!.lasting) - Number(b.blockers[0]!.lasting));
-    return [...groupBy(rows, ({ blockers }) => blockers[0]!.message)]
-      .slice(0, 3)
-      .map(([message, same]) => `${namesOf(same.map(({ node }) => node))}: ${message}`);
+interface Preference {
+  weight: number;
+  term: NodeSelectorTerm | undefined;
+  path: Path;
+  nodes: ReadonlySet<NodeState>;
+}
+
+/** What some of a workload's pods asked for and did not get. */
+interface Disappointment {
+  wanted: string;
+  path: Path;
+  missed: Pod[];
+  isWanted(node: NodeState): boolean;
+}
+
+function preferencesOf({ cluster, placed, isDaemonSet, next }: Subject): Preference[] {
+  const spec = placed.length > 0 && !isDaemonSet ? next.pod?.shape.spec : undefined;
+  const written = (spec?.nodeName ? undefined : spec?.affinity?.nodeAffinity?.[PREFERRED]) ?? [];
+  return written.map(({ weight, preference: term }, index) => ({
+    weight,
+    term,
+    path: [...PATH, index, "preference"],
+    nodes: perNodes(cluster, ["preferred", term], () => new Set(cluster.nodes.filter(termTest(term)))),
+  }));
+}
+
+function unattainable(subject: Subject, { term, path }: Preference, hasFallback: boolean): Report {
+  const { cluster } = subject;
+  const unmet = entriesAt(term, path).filter(({ requirement }) => nodesMeeting(cluster, requirement).length === 0);
+  const near = unmet
+    .map((it) => ({ it, misses: missesOf(cluster, it.requirement) }))
+    .find(({ misses }) => misses.length > 0);
+  const keys = unmet.map(({ requirement }) => requirement.key);
+  // Charts often prefer labels that only some clusters have, or list tiers of which one will do.
+  const isOwnLabel = keys.every((key) => cluster.topology(key).values.length > 0);
+  return subject.report({
+    severity: near || (isOwnLabel && !hasFallback) ? "warning" : "info",
+    message: `no node meets the preference for ${formatTerm(term)}`,
+    details: [
+      ...evidenceLines(
+        near?.misses.slice(0, 2).map(missEvidence) ?? keys.map((key) => valuesInUse(cluster.nodes, key)),
+      ),
+      "it has no effect on where the pods go",
+    ],
+    ...(near ? missedField(near.it, near.misses[0]!) : { path }),
+    repairs: near && labelRepairs(near.it, near.misses),
   });
 }
 
-function* check(subject: Subject): Iterable<Report> {
-  const { cluster, placed } = subject;
-  const preferences = (placed[0]?.shape.spec.affinity?.nodeAffinity?.[PREFERRED] ?? []).map(
-    ({ weight, preference }, index) => ({
-      weight,
-      preference,
-      path: [...PATH, index, "preference"],
-      test: termTest(preference),
-    }),
-  );
-  if (preferences.length === 0 || subject.isDaemonSet || subject.causes.length > 0 || subject.plan?.direct !== false)
-    return;
-
-  for (const { preference, path } of preferences.filter((it) => !cluster.nodes.some(it.test))) {
-    const written = (preference?.matchExpressions ?? []).map((requirement, index) => ({
-      requirement,
-      path: [...path, "matchExpressions", index],
-    }));
-    const near = written
-      .filter(({ requirement }) => !cluster.nodes.some(termTest({ matchExpressions: [requirement] })))
-      .map((it) => ({ it, misses: labelMisses(cluster.nodes, it.requirement) }))
-      .find(({ misses }) => misses.length > 0);
-    yield subject.report({
-      // Charts often prefer labels that only some clusters have.
-      severity: near ? "warning" : "info",
-      message: `no node meets the preference for ${formatTerm(preference)}`,
-      details: [
-        ...evidenceLines(near?.misses.slice(0, 2).map(missEvidence) ?? []),
-        "it has no effect on where the pods go",
-      ],
-      ...(near ? missedField(near.it, near.misses[0]!) : { path }),
-      repairs: near && labelRepairs(near.it, near.misses),
-    });
-  }
-
-  // Preferences may be tiers that exclude each other, so a pod is judged by the heaviest that any node meets.
-  const attainable = preferences.filter(({ test }) => cluster.nodes.some(test));
+/** Preferences may be tiers that exclude each other, so a pod is judged by the heaviest that any node meets. */
+function offPreferredNodes(subject: Subject): Disappointment | undefined {
+  const attainable = preferencesOf(subject).filter(({ nodes }) => nodes.size > 0);
   const heaviest = attainable.filter(({ weight }) => attainable.every((other) => other.weight <= weight));
-  const isWanted = (node: NodeState | undefined): boolean => !node || heaviest.some(({ test }) => test(node));
-  const missed = placed.filter((pod) => !isWanted(cluster.node(pod.nodeName)));
-  if (heaviest.length === 0 || missed.length === 0) return;
-  const wanted = heaviest.map(({ preference }) => formatTerm(preference)).join(" or ");
-  yield subject.report({
-    severity: "warning",
-    message: `${placed.length - missed.length} of ${plural(placed.length, "replica")} got the preferred ${wanted}`,
+  if (heaviest.length === 0) return undefined;
+  const isWanted = (node: NodeState | undefined): boolean => !node || heaviest.some(({ nodes }) => nodes.has(node));
+  return {
+    wanted: `the preferred ${heaviest.map(({ term }) => formatTerm(term)).join(" or ")}`,
+    path: heaviest[0]!.path,
+    missed: subject.placed.filter((pod) => !isWanted(subject.cluster.nodeOf(pod))),
+    isWanted,
+  };
+}
+
+/** Preferred terms about other workloads' pods. Those about its own replicas belong to `replicas-not-spread`. */
+function offPreferredNeighbours({ cluster, placed, isDaemonSet, next }: Subject): Disappointment[] {
+  const shape = placed.length > 0 && !isDaemonSet ? next.pod?.shape : undefined;
+  const terms = shape?.terms.filter((term) => term.weight !== undefined && !termMatches(cluster, term, shape)) ?? [];
+  return terms.flatMap((term) => {
+    const domainOf = (node: NodeState | undefined): string | undefined => labelOf(node?.labels, term.topologyKey);
+    const others = shapesMatchingTerm(cluster, term).flatMap((other) => [...cluster.pods.ofShape(other)]);
+    const domains = new Set(others.map((pod) => domainOf(cluster.nodeOf(pod))));
+    domains.delete(undefined);
+    const isWanted = (node: NodeState | undefined): boolean => !node || domains.has(domainOf(node)) !== term.anti;
+    const wanted = `the preferred ${term.topologyKey} ${term.anti ? "without" : "with"} ${describeTarget(term)}`;
+    const missed = placed.filter((pod) => !isWanted(cluster.nodeOf(pod)));
+    return domains.size > 0 ? [{ wanted, path: term.path, missed, isWanted }] : [];
+  });
+}
+
+/** The pods that are not on the nodes that they prefer most. */
+export function podsOffPreference(subject: Subject): Pod[] {
+  return offPreferredNodes(subject)?.missed ?? [];
+}
+
+function tally(subject: Subject, { wanted, path, missed, isWanted }: Disappointment, isAboutNodes: boolean): Report {
+  const { placed, cluster } = subject;
+  return subject.report({
+    // Neighbours come and go, so it is a warning only when the wish has had no effect at all.
+    severity: isAboutNodes || missed.length === placed.length ? "warning" : "info",
+    message: `${placed.length - missed.length} of ${plural(placed.length, "replica")} got ${wanted}`,
     details: [
       `${missed.length} went to ${namesOf(missed.map((pod) => ({ name: pod.nodeName! })))} instead`,
       ...whyNot(subject, missed.at(-1)!, cluster.nodes.filter(isWanted)),
     ],
-    path: heaviest[0]!.path,
+    path,
   });
 }
 
-export default {
-  id: "preference-not-met",
-  check: ({ subjects }) => subjects.flatMap((subject) => [...check(subject)]),
-} satisfies Rule;
+export default workloadRule({ id: "preference-not-met" }, function* (subject, { spec }) {
+  if (!spec.affinity || subject.plan?.foreign) return;
+  const preferences = preferencesOf(subject);
+  const hasFallback = preferences.some(({ nodes }) => nodes.size > 0);
+  for (const it of preferences) if (it.nodes.size === 0) yield unattainable(subject, it, hasFallback);
+  const ofNodes = offPreferredNodes(subject);
+  if (ofNodes?.missed.length) yield tally(subject, ofNodes, true);
+  const ofNeighbours = spec.nodeName
+    ? undefined
+    : offPreferredNeighbours(subject).find(({ missed }) => missed.length > 0);
+  if (ofNeighbours) yield tally(subject, ofNeighbours, false);
+});

@@ -4,11 +4,14 @@ import type { Labels } from "../kube/meta.js";
 import type { PodSpec } from "../kube/pod-spec.js";
 import { addDefaultTolerations, defaultPod, dropDisabledFields, mergeLabelKeys } from "./defaults.js";
 import type { Draft } from "./draft.js";
+import { tolerateExtendedResources } from "./extended-resource-toleration.js";
 import { applyLimitRangeDefaults, checkLimitRanges } from "./limit-range.js";
 import { checkPodSecurity } from "./pod-security.js";
 import { resolvePriority } from "./priority.js";
 import { invalidIf, type Defaulted, type Problem } from "./problem.js";
+import { checkNamespace, checkServiceAccount } from "./references.js";
 import { applyRuntimeClass } from "./runtime-class.js";
+import { injectSidecars } from "./sidecars.js";
 import { validateContainers } from "./validate-containers.js";
 import { validatePlacement } from "./validate-placement.js";
 import { validateLifetime } from "./validate-lifetime.js";
@@ -53,10 +56,15 @@ function validatePod({ spec, labels, cluster }: Draft): Problem[] {
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- some steps only edit the draft
 const STEPS: ((draft: Draft) => Problem[] | void)[] = [
   ({ spec, cluster }) => dropDisabledFields(spec, cluster.behaviour),
+  // Webhooks run later, but defaults and LimitRanges are then applied again to what they add.
+  injectSidecars,
   defaultPod,
+  checkNamespace,
   applyLimitRangeDefaults,
+  checkServiceAccount,
   resolvePriority,
   addDefaultTolerations,
+  tolerateExtendedResources,
   applyRuntimeClass,
   mergeLabelKeys,
   validatePod,

@@ -1,13 +1,14 @@
+import { isPassingTaint } from "../../../engine/kube/taints.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
 import { groupBy, listOf, namesOf } from "../../wording.js";
 import { stoppedOnlyBy, type Blocked, type Cause, type Evidence } from "../cause.js";
 import { blockerOf } from "../matrix.js";
 import { labelMisses } from "../near-miss.js";
-import { labelRepairs, missEvidence, requirementsOf } from "./selector.js";
+import { labelRepairs, missEvidence, requirementsOf, selectorOrigin } from "./selector.js";
 import { tolerateRepair } from "./toleration.js";
 
 /** What this constraint says about the nodes that only it rules out, equal nodes folded. */
-function objections(blocked: Blocked, constraint: Constraint, most: number): Evidence[] {
+export function objections(blocked: Blocked, constraint: Constraint, most: number): Evidence[] {
   const groups = groupBy(stoppedOnlyBy(blocked, [constraint]), (row) => blockerOf(row, constraint)!.message);
   return [...groups].slice(0, most).map(([text, rows]) => ({
     label: `${namesOf(
@@ -19,21 +20,28 @@ function objections(blocked: Blocked, constraint: Constraint, most: number): Evi
   }));
 }
 
-export function claimCause(blocked: Blocked, lasting: boolean): Cause | undefined {
-  const constraint = blocked.conflict.find(({ plugin }) => /Volume|DynamicResources/.test(plugin));
-  if (!constraint) return undefined;
-  const rest = blocked.conflict.filter((other) => other !== constraint);
-  const closed = lasting
-    ? []
-    : blocked.allRows.filter((row) => !blockerOf(row, constraint) && row.blockers.some((it) => it.lasting));
+/** The nodes that would do are cordoned, ill or still starting. */
+function unavailableCause(blocked: Blocked): Cause {
+  const { rows, plan } = blocked;
+  const cordoned = rows.map(({ node }) => node).filter((node) => node.cordoned);
+  const taints = rows.flatMap(({ node, blockers }) => (node.cordoned ? [] : blockers.flatMap((it) => it.taints ?? [])));
+  const states = [
+    ...(cordoned.length > 0 ? ["is cordoned"] : []),
+    ...new Set(taints.map(({ key }) => `has the taint ${key}`)),
+  ];
+  const reasons = groupBy(rows, ({ blockers }) => blockers[0]!.message);
   return {
-    kind: "claim-blocks",
-    summary: `no node ${rest.length > 0 || closed.length > 0 ? "that the pod could use " : ""}offers ${constraint.wanted}`,
-    lasting,
-    path: constraint.path,
-    evidence: [constraint, ...rest].flatMap((it) => objections(blocked, it, 2)),
+    kind: "nodes-unavailable",
+    summary: `every node that the pod could use ${listOf(states, 3, "or")}`,
+    lasting: false,
+    path: plan.constraints.find(({ plugin, path }) => plugin === "NodeAffinity" && path)?.path ?? ["spec"],
+    evidence: [...reasons]
+      .slice(0, 3)
+      .map(([text, same]) => ({ label: `${namesOf(same.map(({ node }) => node))}:`, text })),
     notes: [],
-    repairs: [],
+    repairs: cordoned
+      .slice(0, 1)
+      .map(({ name }) => ({ description: `uncordon ${name}`, safe: false, kubectl: ["uncordon", name] })),
   };
 }
 
@@ -42,8 +50,11 @@ export function conflictCause(blocked: Blocked, lasting: boolean): Cause {
   const { conflict, plan } = blocked;
   const isGate = ({ code }: Constraint): boolean => code === "untolerated-taint" || code === "cordoned";
   const asked = conflict.filter((constraint) => !isGate(constraint));
-  const taintConstraint = conflict.find(({ code }) => code === "untolerated-taint");
-  const taints = taintConstraint && blockerOf(stoppedOnlyBy(blocked, [taintConstraint])[0]!, taintConstraint)!.taints!;
+  if (!lasting && asked.length === 0) return unavailableCause(blocked);
+  const gate = lasting ? conflict.find(({ code }) => code === "untolerated-taint") : undefined;
+  const choices = gate && stoppedOnlyBy(blocked, [gate]).map((row) => blockerOf(row, gate)!.taints!);
+  // Offering the control plane is the last resort.
+  const taints = choices?.find((own) => !own.some(({ key }) => key.startsWith("node-role."))) ?? choices?.[0];
   const near = asked.flatMap((constraint) =>
     requirementsOf(constraint).map((written) => {
       const nodes = stoppedOnlyBy(blocked, [constraint]).map(({ node }) => node);
@@ -51,15 +62,11 @@ export function conflictCause(blocked: Blocked, lasting: boolean): Cause {
     }),
   );
   const wanted = listOf(asked.map((constraint) => constraint.wanted));
-  const unavailable = !lasting && asked.length === 0;
-  const summary = unavailable
-    ? `every node that the pod could use is ${taints ? "cordoned or not ready" : "cordoned"}`
-    : taints && lasting
-      ? `every node ${asked.length > 0 ? `with ${wanted} ` : ""}has a taint that the pod does not tolerate`
-      : `no node offers ${listOf(conflict.map((constraint) => constraint.wanted))}${conflict.length > 1 ? " together" : ""}`;
   return {
-    kind: unavailable ? "nodes-unavailable" : "constraints-conflict",
-    summary,
+    kind: taints ? "taint-not-tolerated" : "constraints-conflict",
+    summary: taints
+      ? `every node ${asked.length > 0 ? `with ${wanted} ` : ""}has a taint that the pod does not tolerate`
+      : `no node offers ${listOf(conflict.map((constraint) => constraint.wanted))}${conflict.length > 1 ? " together" : ""}`,
     lasting,
     path: (
       asked.find(({ path }) => path) ?? plan.constraints.find(({ plugin, path }) => plugin === "NodeAffinity" && path)
@@ -70,10 +77,13 @@ export function conflictCause(blocked: Blocked, lasting: boolean): Cause {
       ),
       ...near.flatMap(({ misses }) => misses.slice(0, 1).map(missEvidence)),
     ],
-    notes: [],
+    notes: [
+      ...(taints ? ["a selector or a request does not get a pod past a taint; only its tolerations do"] : []),
+      ...asked.flatMap((constraint) => selectorOrigin(constraint, blocked.defaulted)),
+    ],
     repairs: [
       ...near.flatMap(({ written, misses }) => labelRepairs(written, misses)),
-      ...(taints && lasting ? [tolerateRepair(taints)] : []),
+      ...(taints ? [tolerateRepair(taints.filter((taint) => !isPassingTaint(taint)))] : []),
     ],
   };
 }

@@ -1,13 +1,19 @@
 import type { Cluster } from "../../../engine/cluster/cluster.js";
 import { workloadIdOf } from "../../../engine/cluster/ownership.js";
 import type { Pod } from "../../../engine/cluster/pod.js";
-import { compareText } from "../../../engine/kube/meta.js";
+import { compareText, valueAt, type Path } from "../../../engine/kube/meta.js";
+import { PREFERRED, type PodAffinityTerm, type PodSpec } from "../../../engine/kube/pod-spec.js";
 import { formatSelector } from "../../../engine/kube/selector.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
 import { describeTarget, shapesMatchingTerm } from "../../../engine/scheduler/plugins/affinity-terms.js";
+import type { Repair } from "../../repair.js";
 import { displayId, groupBy, listOf, namesOf, plural } from "../../wording.js";
 import { stoppedOnlyBy, type Blocked, type Cause, type Evidence } from "../cause.js";
 import { blockerOf } from "../matrix.js";
+import { labelMisses } from "../near-miss.js";
+import { objections } from "./general.js";
+import { missEvidence } from "./selector.js";
+import { topologyKeyRepairs } from "./spread.js";
 
 function podsInTheWay(blocked: Blocked, constraint: Constraint): Pod[] {
   const lists = new Set(stoppedOnlyBy(blocked, [constraint]).map((row) => blockerOf(row, constraint)?.pods ?? []));
@@ -40,8 +46,9 @@ export function portCause(blocked: Blocked): Cause | undefined {
     part: "value",
     evidence: whereTheyRun(cluster, holders, pod.shape.namespace),
     notes: [
-      ...(isOwn ? ["a host port allows one replica per node"] : []),
-      ...(pod.shape.spec.hostNetwork ? ["with hostNetwork, every containerPort is a host port"] : []),
+      ...(isOwn ? ["a hostPort allows one replica per node"] : []),
+      ...(pod.shape.spec.hostNetwork ? ["with hostNetwork, every containerPort is a hostPort"] : []),
+      ...(isOwn || pod.shape.spec.hostNetwork ? [] : ["only one pod on a node can hold a hostPort"]),
     ],
     repairs: [],
   };
@@ -72,15 +79,42 @@ export function antiAffinityCause(blocked: Blocked): Cause | undefined {
       ...whereTheyRun(cluster, others, pod.shape.namespace),
     ],
     notes: term
-      ? []
+      ? [
+          isOwn
+            ? `its required podAntiAffinity avoids ${describeTarget(term)}`
+            : "a required podAntiAffinity term counts every pod that it matches, whoever owns it",
+        ]
       : stoppedOnlyBy(blocked, [constraint])
           .slice(0, 1)
           .map((row) => blockerOf(row, constraint)!.message),
-    repairs: [],
+    repairs: term ? [preferenceRepair(pod.shape.spec, term.path)] : [],
   };
 }
 
-export function affinityCause({ conflict, plan, allRows }: Blocked, lasting: boolean): Cause | undefined {
+/** Turns the required term at `path` into a preferred one. */
+function preferenceRepair(spec: PodSpec, path: Path): Repair {
+  const list = path.slice(0, -1);
+  const written = valueAt({ spec }, path) as PodAffinityTerm;
+  // Admission has merged the label keys into the selector, where they must not be written.
+  const merged = [...(written.matchLabelKeys ?? []), ...(written.mismatchLabelKeys ?? [])];
+  const kept = written.labelSelector?.matchExpressions?.filter(({ key }) => !merged.includes(key));
+  const labelSelector = { ...written.labelSelector, matchExpressions: kept?.length ? kept : undefined };
+  return {
+    description: "make the term a preference",
+    safe: false,
+    edits: [
+      {
+        op: "append",
+        path: list.with(-1, PREFERRED),
+        value: { weight: 100, podAffinityTerm: { ...written, labelSelector } },
+      },
+      { op: "remove", path: (valueAt({ spec }, list) as unknown[]).length > 1 ? path : list },
+    ],
+  };
+}
+
+export function affinityCause(blocked: Blocked, lasting: boolean): Cause | undefined {
+  const { conflict, plan, allRows } = blocked;
   const constraint = conflict.find(({ code }) => code === "pod-affinity");
   if (constraint?.subject?.type !== "pods") return undefined;
   const { cluster, pod } = plan;
@@ -99,11 +133,14 @@ export function affinityCause({ conflict, plan, allRows }: Blocked, lasting: boo
   const lonely = terms.find((term) => podsOf(term).length === 0);
   const keyless = terms.find(({ topologyKey }) => cluster.topology(topologyKey).values.length === 0);
   if (keyless) {
+    const misses = labelMisses(cluster.nodes, { key: keyless.topologyKey, operator: "Exists" });
     return {
       ...base,
-      summary: `no node has the label ${keyless.topologyKey}, which the pod's affinity needs`,
+      summary: `no node has the label ${keyless.topologyKey}, which is the topologyKey of the pod's affinity`,
       path: [...keyless.path, "topologyKey"],
-      evidence: [],
+      part: "value",
+      evidence: misses.slice(0, 3).map(missEvidence),
+      repairs: topologyKeyRepairs([...keyless.path, "topologyKey"], misses),
     };
   }
   if (!lonely) {
@@ -113,7 +150,10 @@ export function affinityCause({ conflict, plan, allRows }: Blocked, lasting: boo
       summary: jointly
         ? "no placed pod matches all of the required affinity terms at once"
         : `no node that the pod could use is ${constraint.wanted.replace("a place ", "")}`,
-      evidence: whereTheyRun(cluster, terms.flatMap(podsOf), pod.shape.namespace),
+      evidence: [
+        ...whereTheyRun(cluster, terms.flatMap(podsOf), pod.shape.namespace),
+        ...conflict.filter((other) => other !== constraint).flatMap((other) => objections(blocked, other, 2)),
+      ],
       notes: jointly ? ["several required terms are met only by one pod that matches them all"] : [],
     };
   }
@@ -122,7 +162,9 @@ export function affinityCause({ conflict, plan, allRows }: Blocked, lasting: boo
   const widen = { op: "set", path: [...lonely.path, "namespaces"], value: namespaces } as const;
   return {
     ...base,
-    summary: `the pod must run beside a pod with ${describeTarget(lonely)}, and there is none`,
+    summary: lonely.selector
+      ? `the pod must run beside a pod with ${describeTarget(lonely)}, and there is none`
+      : "the required podAffinity term has no labelSelector, so it matches no pod",
     path: [...lonely.path, "labelSelector"],
     evidence:
       elsewhere.length > 0
@@ -133,7 +175,10 @@ export function affinityCause({ conflict, plan, allRows }: Blocked, lasting: boo
             },
           ]
         : [],
-    notes: elsewhere.length > 0 ? ["a term searches only the pod's own namespace, unless it names others"] : [],
+    notes:
+      elsewhere.length > 0
+        ? ["a podAffinity term searches only the pod's own namespace, unless it lists namespaces"]
+        : [],
     repairs:
       namespaces.length === 1
         ? [{ description: `add namespaces: [${namespaces[0]}]`, safe: false, edits: [widen] }]

@@ -1,9 +1,14 @@
-import type { Plan } from "../../../engine/scheduler/plan.js";
+import type { Blocker, Plan } from "../../../engine/scheduler/plan.js";
 import { editDistance } from "../../../input/manifest/spelling.js";
 import { listOf } from "../../wording.js";
 import type { Cause } from "../cause.js";
 
 const NODE_NAME = ["spec", "nodeName"];
+
+/** The reason that the failed pod shows. */
+function failureOf({ constraint: { subject, plugin }, reason }: Blocker): string {
+  return subject?.type === "resource" ? `OutOf${subject.name}` : plugin === "Kubelet" ? reason : plugin;
+}
 
 export function nodeNameCause(plan: Plan): Cause {
   const name = plan.pod.shape.spec.nodeName!;
@@ -37,7 +42,9 @@ export function nodeNameCause(plan: Plan): Cause {
     summary: `the kubelet on ${name} will refuse the pod`,
     lasting: blockers.some(({ lasting }) => lasting),
     evidence: blockers.map(({ message, constraint }) => ({ label: `${name}:`, text: message, path: constraint.path })),
-    notes: ["nodeName skips the scheduler: the pod does not wait for room, it fails"],
+    notes: [
+      `nodeName skips the scheduler: the pod does not wait, it fails with ${listOf([...new Set(blockers.map(failureOf))])}`,
+    ],
     repairs: [],
   };
 }

@@ -1,109 +1,160 @@
-import type { Defaulted } from "../../../engine/admission/problem.js";
-import { parseId, type Path } from "../../../engine/kube/meta.js";
-import { containersOf, isSidecar, type PodSpec } from "../../../engine/kube/pod-spec.js";
-import { formatAmount, milliOf } from "../../../engine/kube/quantity.js";
-import { containerTotals, resourceIndex } from "../../../engine/kube/resources.js";
-import type { Constraint } from "../../../engine/scheduler/plugin.js";
-import { listOf, namesOf, plural } from "../../wording.js";
+import type { NodeState } from "../../../engine/cluster/node-state.js";
+import { workloadIdOf } from "../../../engine/cluster/ownership.js";
+import { valueAt, type Path } from "../../../engine/kube/meta.js";
+import { amountOf, formatAmount, milliOf, type Quantity } from "../../../engine/kube/quantity.js";
+import { isExtended, resourceIndex } from "../../../engine/kube/resources.js";
+import type { Plan } from "../../../engine/scheduler/plan.js";
+import type { Repair } from "../../repair.js";
+import { displayId, groupBy, listOf, namesOf, namesWith, plural } from "../../wording.js";
 import { stoppedOnlyBy, type Blocked, type Cause, type Evidence } from "../cause.js";
+import { keyLikeness } from "../near-miss.js";
+import { requestOrigins, sourceOf, writtenPath } from "./request-origins.js";
+import { intendedQuantity } from "./units.js";
 
-function sourceOf(defaulted: readonly Defaulted[], path: Path): string | undefined {
-  return defaulted.find((it) => it.path.join() === path.join())?.from;
+interface Shortage {
+  name: string;
+  amount: number;
+  wanted: string;
+  path: Path | undefined;
 }
 
-/** The field that the author wrote, when a request was copied from a limit. */
-export function writtenPath(defaulted: readonly Defaulted[], path: Path): Path {
-  return sourceOf(defaulted, path) === "limit" ? path.with(-2, "limits") : path;
+type Account = Pick<Cause, "evidence" | "notes" | "repairs">;
+
+/** The workloads that take most of a resource on a node. */
+function holdersOf({ cluster, pod }: Plan, node: NodeState, name: string): string[] {
+  const shares = [...groupBy(node.pods, (other) => workloadIdOf(cluster, other))].map(([id, pods]) => {
+    const requests = pods.flatMap(({ shape }) => shape.requests.filter((request) => request.name === name));
+    return { id, amount: name === "pods" ? pods.length : requests.reduce((sum, { amount }) => sum + amount, 0) };
+  });
+  return shares
+    .filter(({ amount }) => amount > 0)
+    .sort((a, b) => b.amount - a.amount)
+    .map(({ id, amount }) => `${formatAmount(name, amount)} by ${displayId(id, pod.shape.namespace)}`);
 }
 
-export function describeSource(id: string): string {
-  const { kind, name } = parseId(id);
-  return `${kind} ${name}`;
+function absent({ plan, defaulted }: Blocked, nodes: readonly NodeState[], { name, path }: Shortage): Account {
+  const offered = new Set(nodes.flatMap(({ object }) => Object.keys(object.status?.allocatable ?? {})));
+  const alike = [...offered].filter(
+    (other) => keyLikeness(name, other) ?? (isExtended(name) && other.startsWith(`${name.split("/")[0]}/`)),
+  );
+  const holders = nodes.filter(({ object }) => alike[0]! in (object.status?.allocatable ?? {}));
+  const resources = path?.slice(0, -2) ?? [];
+  const fields = ["requests", "limits"].map((side) => [...resources, side, name]);
+  const isWritten = (field: Path): boolean =>
+    valueAt(plan.pod.shape, field) !== undefined && !sourceOf(defaulted, field);
+  return {
+    evidence: [
+      { label: "no such node has", text: `any ${name} allocatable` },
+      ...(alike.length > 0 ? [{ label: namesWith(holders), text: listOf(alike) }] : []),
+    ],
+    notes: isExtended(name) && alike.length === 0 ? ["a node lists it only while its device plugin runs there"] : [],
+    repairs: alike.map((key) => ({
+      description: `ask for ${key}`,
+      safe: alike.length === 1 && ["case", "typo"].includes(keyLikeness(name, key) ?? ""),
+      edits: fields.filter(isWritten).map((field) => ({ op: "rename", path: field, key })),
+    })),
+  };
 }
 
-/** Why the pod's request for a resource is not the sum of what its author wrote under `requests`. */
-export function requestOrigins(spec: PodSpec, defaulted: readonly Defaulted[], name: string): string[] {
-  const notes: string[] = [];
-  const decisive = containerTotals(spec, "requests").get(name) ?? 0n;
-  const steady =
-    containerTotals({ ...spec, initContainers: spec.initContainers?.filter(isSidecar) }, "requests").get(name) ?? 0n;
-  const podLevel = spec.resources?.requests?.[name];
-  if (podLevel !== undefined) {
-    const copied = sourceOf(defaulted, ["spec", "resources", "requests", name]) === "limit";
-    notes.push(
-      `the pod-level ${copied ? "limit" : "request"} of ${podLevel} ${name} stands for the containers' requests`,
-    );
+/** Mends a slip in the unit, or writes out a request that is only a default. What the author chose is left alone. */
+function lowerRequest(blocked: Blocked, { name, path }: Shortage): Repair[] {
+  if (!path || (name !== "cpu" && name !== "memory")) return [];
+  const written = valueAt(blocked.plan.pod.shape, path) as Quantity | undefined;
+  const from = sourceOf(blocked.defaulted, path);
+  const meant = written === undefined || (from && from !== "limit") ? undefined : intendedQuantity(name, written);
+  if (meant) {
+    const edits: Repair["edits"] = [{ op: "set", path: writtenPath(blocked.defaulted, path), value: meant }];
+    return [{ description: `write ${meant}`, safe: false, edits }];
   }
-  for (const { container, path } of podLevel === undefined ? containersOf(spec) : []) {
-    const request = container.resources?.requests?.[name];
-    const isInit = path[1] === "initContainers";
-    const runsOnce = isInit && !isSidecar(container);
-    if (request === undefined || (runsOnce && decisive === steady)) continue;
-    const who = `${runsOnce ? "init container" : isInit ? "sidecar" : "container"} ${container.name}`;
-    const from = sourceOf(defaulted, [...path, "resources", "requests", name]);
-    if (from === "limit") notes.push(`${who} sets no ${name} request, so its limit of ${request} is its request`);
-    else if (from) notes.push(`${who} sets no ${name} request, so ${describeSource(from)} gives it ${request}`);
-    else if (isInit && !runsOnce) notes.push(`${who} adds ${request} ${name}`);
-    const peak = containerTotals(
-      { ...spec, initContainers: spec.initContainers?.filter((it) => it === container || isSidecar(it)) },
-      "requests",
-    );
-    if (runsOnce && peak.get(name) === decisive)
-      notes.push(`${who} needs ${request} ${name}, more than the containers that follow it`);
-  }
-  if (milliOf(spec.overhead?.[name]) > 0n)
-    notes.push(`RuntimeClass ${spec.runtimeClassName} adds ${spec.overhead![name]} ${name} of overhead`);
-  return notes;
+  const own = amountOf(name, milliOf(written));
+  // Halves, so that the first one that places every replica is offered.
+  return (from ? [2, 4, 8] : [])
+    .map((divisor) => formatAmount(name, Math.floor(own / divisor)))
+    .map((value) => ({ description: `request ${value} ${name}`, safe: false, edits: [{ op: "set", path, value }] }));
+}
+
+function tooSmall(blocked: Blocked, nodes: readonly NodeState[], shortage: Shortage): Account {
+  const { name, amount } = shortage;
+  const sizeOf = (node: NodeState): number => node.allocatable[resourceIndex(name)] ?? 0;
+  const most = nodes.reduce((max, node) => Math.max(max, sizeOf(node)), 0);
+  if (most === 0) return absent(blocked, nodes, shortage);
+  const largest = nodes.filter((node) => sizeOf(node) === most);
+  const capacity = amountOf(name, milliOf(largest[0]!.object.status?.capacity?.[name]));
+  return {
+    evidence: [
+      { label: "the largest has", text: `${formatAmount(name, most)} ${name} allocatable, on ${namesOf(largest, 2)}` },
+    ],
+    notes:
+      capacity >= amount && most < amount
+        ? [`its capacity is ${formatAmount(name, capacity)}, but the rest is reserved for the system`]
+        : [],
+    repairs: lowerRequest(blocked, shortage),
+  };
+}
+
+function tooFull(blocked: Blocked, nodes: readonly NodeState[], shortage: Shortage): Account {
+  const { name, amount } = shortage;
+  const index = resourceIndex(name);
+  const room = nodes.map((node) => Math.max(0, node.free(index) - (name === "pods" ? node.pods.size : 0)));
+  const most = room.reduce((a, b) => Math.max(a, b), 0);
+  const total = room.reduce((a, b) => a + b, 0);
+  const roomiest = nodes.filter((_, at) => room[at] === most);
+  const node = roomiest[0]!;
+  const size = formatAmount(name, node.allocatable[index] ?? 0);
+  const evidence: Evidence =
+    name === "pods"
+      ? {
+          label: "too many pods:",
+          text: `${namesWith(roomiest, "is", "are")} at the limit of ${size} allocatable pods`,
+        }
+      : {
+          label: "the most free is",
+          text: `${formatAmount(name, most)} ${name} of ${size}, on ${namesOf(roomiest, 2)}`,
+        };
+  const holders = holdersOf(blocked.plan, node, name);
+  const spread = plural(room.filter(Boolean).length, "node");
+  return {
+    evidence: [evidence],
+    notes: [
+      ...(most < amount && total >= amount
+        ? [`fragmentation: ${formatAmount(name, total)} ${name} is free in all, but spread over ${spread}`]
+        : []),
+      ...(holders.length > 0 ? [`requested on ${node.name}: ${listOf(holders)}`] : []),
+    ],
+    repairs: lowerRequest(blocked, shortage),
+  };
 }
 
 /** Tells a pod that no node could ever hold from one that finds no room today. */
 export function resourceCause(blocked: Blocked, lasting: boolean): Cause | undefined {
   const { plan, conflict, defaulted } = blocked;
-  const short = conflict.flatMap((constraint): { constraint: Constraint; name: string; amount: number }[] =>
-    constraint.subject?.type === "resource" ? [{ constraint, ...constraint.subject }] : [],
+  const { spec, priority, owner } = plan.pod.shape;
+  const parts = conflict.filter(({ subject }) => subject?.type === "resource");
+  const short = parts.flatMap(({ subject, wanted, path }): Shortage[] =>
+    subject?.type === "resource" ? [{ ...subject, wanted, path }] : [],
   );
   if (short.length === 0) return undefined;
-  const nodes = stoppedOnlyBy(
-    blocked,
-    short.map(({ constraint }) => constraint),
-  ).map(({ node }) => node);
-  const evidence: Evidence[] = [];
-  const notes: string[] = [];
-  for (const { name, amount } of short) {
-    const index = resourceIndex(name);
-    const room = nodes.map((node) =>
-      lasting ? (node.allocatable[index] ?? 0) : Math.max(0, node.free(index) - (name === "pods" ? node.pods.size : 0)),
-    );
-    const most = room.reduce((a, b) => Math.max(a, b), 0);
-    const total = room.reduce((a, b) => a + b, 0);
-    const roomiest = namesOf(
-      nodes.filter((_, at) => room[at] === most),
-      2,
-    );
-    if (most === 0 && lasting) evidence.push({ label: "no such node has", text: `any ${name}` });
-    else
-      evidence.push({
-        label: lasting ? "the largest has" : "the most free is",
-        text: `${formatAmount(name, most)} ${name}, on ${roomiest}`,
-      });
-    if (!lasting && most < amount && total >= amount) {
-      notes.push(
-        `fragmentation: ${formatAmount(name, total)} ${name} is free in all, but spread over ${plural(room.filter(Boolean).length, "node")}`,
-      );
-    }
-    notes.push(...requestOrigins(plan.pod.shape.spec, defaulted, name));
-  }
-  const wanted = listOf(short.map(({ constraint }) => constraint.wanted));
+  const nodes = stoppedOnlyBy(blocked, parts).map(({ node }) => node);
+  const accounts = short.map((shortage) => (lasting ? tooSmall : tooFull)(blocked, nodes, shortage));
+  const wanted = listOf(short.map((shortage) => shortage.wanted));
   const subject = nodes.length < plan.cluster.nodes.length ? "no node that the pod could use" : "no node";
-  const path = short.find(({ constraint }) => constraint.path)?.constraint.path;
+  const path = short.find((shortage) => shortage.path)?.path;
+  const mayPreempt = !lasting && owner?.kind === "DaemonSet" && priority <= 0;
   return {
     kind: lasting ? "pod-too-large" : "no-room",
     summary: lasting ? `${subject} has ${wanted}, even when empty` : `${subject} has ${wanted}${path ? " free" : ""}`,
     lasting,
     path: path && writtenPath(defaulted, path),
     part: "value",
-    evidence,
-    notes,
-    repairs: [],
+    evidence: accounts.flatMap(({ evidence }) => evidence),
+    notes: [
+      ...short.flatMap(({ name }) => requestOrigins(spec, defaulted, name)),
+      ...accounts.flatMap(({ notes }) => notes),
+      ...(mayPreempt ? ["a DaemonSet's pod displaces others only with a higher priorityClassName"] : []),
+      ...(!lasting && priority > 0 && spec.preemptionPolicy === "Never"
+        ? [`${spec.priorityClassName} has preemptionPolicy Never, so the pod displaces nobody`]
+        : []),
+    ],
+    repairs: accounts.flatMap(({ repairs }) => repairs),
   };
 }

@@ -1,7 +1,11 @@
+import type { Defaulted } from "../../../engine/admission/problem.js";
 import type { NodeState } from "../../../engine/cluster/node-state.js";
-import { compareText, labelOf, type Path } from "../../../engine/kube/meta.js";
-import type { Requirement } from "../../../engine/kube/selector.js";
+import { compareText, labelOf, parseId, type Path } from "../../../engine/kube/meta.js";
+import type { NodeSelectorTerm } from "../../../engine/kube/node-selector.js";
+import { REQUIRED, type PodSpec } from "../../../engine/kube/pod-spec.js";
+import { requirementsOfLabels, type Requirement } from "../../../engine/kube/selector.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
+import { TERMS_PATH } from "../../../engine/scheduler/plugins/node-affinity.js";
 import type { Repair } from "../../repair.js";
 import { listOf, namesWith } from "../../wording.js";
 import type { Cause, Evidence } from "../cause.js";
@@ -13,16 +17,42 @@ export interface WrittenRequirement {
   path: Path;
 }
 
+export function selectorEntries(spec: PodSpec): WrittenRequirement[] {
+  return requirementsOfLabels(spec.nodeSelector).map((requirement) => ({
+    requirement,
+    path: ["spec", "nodeSelector", requirement.key],
+  }));
+}
+
+export function entriesAt(term: NodeSelectorTerm | undefined, path: Path): WrittenRequirement[] {
+  return (term?.matchExpressions ?? []).map((requirement, index) => ({
+    requirement,
+    path: [...path, "matchExpressions", index],
+  }));
+}
+
+export function termEntries(term: NodeSelectorTerm, index: number): WrittenRequirement[] {
+  return entriesAt(term, [...TERMS_PATH, index]);
+}
+
+/** Every label requirement of the pod's `nodeSelector` and required node affinity. */
+export function requiredEntries(spec: PodSpec): WrittenRequirement[] {
+  const terms = spec.affinity?.nodeAffinity?.[REQUIRED]?.nodeSelectorTerms ?? [];
+  return [...selectorEntries(spec), ...terms.flatMap(termEntries)];
+}
+
+/** Says who added a requirement that the author did not write. */
+export function selectorOrigin({ code, path, wanted }: Constraint, defaulted: readonly Defaulted[]): string[] {
+  if (code === "added-affinity") return ["the scheduler's profile adds this requirement to every pod"];
+  const from = path?.[1] === "nodeSelector" && defaulted.find((it) => it.path.join() === path.join())?.from;
+  return from ? [`${parseId(from).kind} ${parseId(from).name} adds ${wanted} to the pod's nodeSelector`] : [];
+}
+
 /** The label requirements behind a node affinity constraint. */
 export function requirementsOf({ subject, path }: Constraint): WrittenRequirement[] {
   if (!path) return [];
   if (subject?.type === "label") return [{ requirement: subject.requirement, path }];
-  return (subject?.type === "terms" ? subject.terms : []).flatMap((term, termIndex) =>
-    (term.matchExpressions ?? []).map((requirement, index) => ({
-      requirement,
-      path: [...path, termIndex, "matchExpressions", index],
-    })),
-  );
+  return (subject?.type === "terms" ? subject.terms : []).flatMap(termEntries);
 }
 
 /** The field that holds the part that just misses. */
@@ -39,7 +69,7 @@ export function labelRepairs(written: WrittenRequirement, misses: readonly Label
     const { path, part } = missedField(written, miss);
     return {
       description: miss.part === "key" ? `rename the key to ${miss.actual}` : `change the value to ${miss.actual}`,
-      safe: misses.length === 1,
+      safe: misses.length === 1 && miss.likeness !== "provider",
       edits: [
         part === "key"
           ? { op: "rename", path: path!, key: miss.actual }
@@ -53,15 +83,27 @@ export function missEvidence(miss: LabelMiss): Evidence {
   return { label: namesWith(miss.nodes), text: `${miss.label} (${LIKENESS_PHRASES[miss.likeness]})` };
 }
 
-function valuesInUse(nodes: readonly NodeState[], key: string): Evidence {
+export function valuesInUse(nodes: readonly NodeState[], key: string): Evidence {
   const values = [...new Set(nodes.flatMap((node) => labelOf(node.labels, key) ?? []))].sort(compareText);
   return values.length > 0
-    ? { label: "nodes have", text: `${key}=${listOf(values, 5, "or")}` }
+    ? {
+        label: "nodes have",
+        text: `${key}=${listOf(
+          values.map((value) => value || '""'),
+          5,
+          "or",
+        )}`,
+      }
     : { label: `the key ${key}`, text: "is on no node" };
 }
 
 /** For a node affinity constraint that every one of `nodes` fails. */
-export function selectorCause(nodes: readonly NodeState[], constraint: Constraint): Cause {
+export function selectorCause(
+  nodes: readonly NodeState[],
+  constraint: Constraint,
+  defaulted: readonly Defaulted[] = [],
+): Cause {
+  const origin = selectorOrigin(constraint, defaulted);
   const written = requirementsOf(constraint);
   const nearest = written
     .map((it) => ({ it, misses: labelMisses(nodes, it.requirement) }))
@@ -77,7 +119,13 @@ export function selectorCause(nodes: readonly NodeState[], constraint: Constrain
     evidence: nearest
       ? nearest.misses.slice(0, 3).map(missEvidence)
       : keys.slice(0, 3).map((key) => valuesInUse(nodes, key)),
-    notes: constraint.code === "added-affinity" ? ["the scheduler's profile adds this requirement to every pod"] : [],
-    repairs: nearest ? labelRepairs(nearest.it, nearest.misses) : [],
+    notes: [
+      ...origin,
+      ...(constraint.subject?.type === "terms" &&
+      constraint.subject.terms.some((term) => !term.matchExpressions?.length && !term.matchFields?.length)
+        ? ["an empty entry of nodeSelectorTerms matches no node, not every node"]
+        : []),
+    ],
+    repairs: nearest && origin.length === 0 ? labelRepairs(nearest.it, nearest.misses) : [],
   };
 }

@@ -1,9 +1,10 @@
+import type { Path } from "../../../engine/kube/meta.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
 import type { SpreadCounts, SpreadDomain } from "../../../engine/scheduler/plugins/spread-counts.js";
 import type { Repair } from "../../repair.js";
 import { groupBy, listOf, namesOf, plural } from "../../wording.js";
 import type { Blocked, Cause } from "../cause.js";
-import { labelMisses } from "../near-miss.js";
+import { labelMisses, type LabelMiss } from "../near-miss.js";
 import { missEvidence } from "./selector.js";
 
 function countsOf({ subject }: Constraint): SpreadCounts | undefined {
@@ -16,11 +17,6 @@ export function spreadKeyCause({ conflict, plan }: Blocked): Cause | undefined {
   const { source, path } = countsOf(constraint)!.rule;
   const keyPath = path && [...path, "topologyKey"];
   const misses = labelMisses(plan.cluster.nodes, { key: source.topologyKey, operator: "Exists" });
-  const renames = misses.map(({ actual }): Repair => ({
-    description: `change topologyKey to ${actual}`,
-    safe: misses.length === 1,
-    edits: [{ op: "set", path: keyPath!, value: actual }],
-  }));
   return {
     kind: "spread-key-missing",
     summary: `no node ${conflict.length > 1 ? "that the pod could use " : ""}has the label ${source.topologyKey}, over which it must spread`,
@@ -30,17 +26,28 @@ export function spreadKeyCause({ conflict, plan }: Blocked): Cause | undefined {
     evidence: misses.slice(0, 3).map(missEvidence),
     notes: ["with DoNotSchedule, a node without the key is ruled out"],
     repairs: path
-      ? [...renames, { description: "remove this constraint", safe: false, edits: [{ op: "remove", path }] }]
+      ? [
+          ...topologyKeyRepairs(keyPath!, misses),
+          { description: "remove this constraint", safe: false, edits: [{ op: "remove", path }] },
+        ]
       : [],
   };
 }
 
-function describeCounts(domains: SpreadDomain[]): string {
+export function describeCounts(domains: SpreadDomain[]): string {
   const sorted = domains.toSorted((a, b) => a.count - b.count);
   return listOf(
     sorted.map(({ value, count }) => `${count} in ${value}`),
     5,
   );
+}
+
+export function topologyKeyRepairs(keyPath: Path, misses: readonly LabelMiss[]): Repair[] {
+  return misses.map(({ actual }) => ({
+    description: `change topologyKey to ${actual}`,
+    safe: misses.length === 1,
+    edits: [{ op: "set", path: keyPath, value: actual }],
+  }));
 }
 
 /** For a pod that some node would take, were it not for the skew. */
@@ -74,7 +81,9 @@ export function skewCause({ allRows }: Blocked): Cause | undefined {
   const closedBy = (plugin: string): boolean =>
     rows.every(({ blockers }) => blockers.some((it) => it.constraint.plugin === plugin));
   const repairs = [
-    ...(closedBy("TaintToleration") ? setting("set nodeTaintsPolicy: Honor", "nodeTaintsPolicy", "Honor") : []),
+    ...(closedBy("TaintToleration") && source.nodeTaintsPolicy !== "Honor"
+      ? setting("set nodeTaintsPolicy: Honor", "nodeTaintsPolicy", "Honor")
+      : []),
     ...(closedBy("NodeAffinity") ? setting("set nodeAffinityPolicy: Honor", "nodeAffinityPolicy", "Honor") : []),
   ];
   const names = `${source.topologyKey}=${listOf(emptiest.map(({ value }) => value))}`;
@@ -92,7 +101,7 @@ export function skewCause({ allRows }: Blocked): Cause | undefined {
       tally,
     ],
     notes: [
-      `with maxSkew ${source.maxSkew}, no other domain may hold more than ${counts.floor + source.maxSkew}`,
+      `with DoNotSchedule and maxSkew ${source.maxSkew}, no other domain may hold more than ${counts.floor + source.maxSkew}`,
       ...(closedBy("TaintToleration") ? ["tainted nodes count unless nodeTaintsPolicy is Honor"] : []),
       ...(closedBy("NodeAffinity") ? ["with nodeAffinityPolicy Ignore, nodes outside the pod's affinity count"] : []),
     ],

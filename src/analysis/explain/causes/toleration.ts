@@ -1,5 +1,5 @@
 import type { NodeState } from "../../../engine/cluster/node-state.js";
-import { formatTaint, formatToleration, type Taint, type Toleration } from "../../../engine/kube/taints.js";
+import { formatTaint, formatToleration, tolerates, type Taint, type Toleration } from "../../../engine/kube/taints.js";
 import type { Repair } from "../../repair.js";
 import { namesWith, plural } from "../../wording.js";
 import { stoppedOnlyBy, type Blocked, type Cause } from "../cause.js";
@@ -40,6 +40,8 @@ export function missedTaints(
   const misses = new Map<string, MissedTaint>();
   for (const [node, taints] of stopped) {
     for (const miss of taints.flatMap((taint) => tolerationMiss(tolerations, taint) ?? [])) {
+      // One that covers another taint of the node is not mistyped: a second one is missing.
+      if (node.taints.some((taint) => tolerates(miss.toleration, taint))) continue;
       const id = formatTaint(miss.taint);
       if (!misses.has(id)) misses.set(id, { ...miss, nodes: [] });
       misses.get(id)!.nodes.push(node);
@@ -74,7 +76,10 @@ export function tolerationCause(blocked: Blocked): Cause | undefined {
       { label: "pod tolerates", text: formatToleration(miss.toleration), path },
       { label: namesWith(miss.nodes), text: formatTaint(miss.taint) },
     ],
-    notes: [],
+    notes:
+      miss.part === "value" && !miss.toleration.value
+        ? ["the operator is Equal unless it says Exists, so no value matches only a taint with none"]
+        : [],
     repairs: misses.map((it) => tolerationRepair(it, misses.length === 1)),
   };
 }

@@ -1,0 +1,56 @@
+import { parseId, valueAt } from "../../../engine/kube/meta.js";
+import { CLAIM } from "../../../engine/kube/storage.js";
+import type { Constraint } from "../../../engine/scheduler/plugin.js";
+import { listOf } from "../../wording.js";
+import type { Blocked, Cause } from "../cause.js";
+import { blockerOf } from "../matrix.js";
+import { nameRepairs } from "../near-miss.js";
+import { objections } from "./general.js";
+
+function isClaim({ plugin }: Constraint): boolean {
+  return /Volume|DynamicResources/.test(plugin);
+}
+
+/** The claims that the pod might have meant by one that does not exist. */
+function mistyped({ plan }: Blocked, { code, path, subject }: Constraint): Cause["repairs"] {
+  if (code !== "claim-missing" || subject?.type !== "claim" || path?.at(-1) !== "claimName") return [];
+  const { kind, namespace } = parseId(subject.id);
+  if (kind !== CLAIM) return [];
+  const names = plan.cluster.objects.list(CLAIM, namespace).map(({ metadata }) => metadata.name);
+  return nameRepairs(path, String(valueAt(plan.pod.shape, path)), names);
+}
+
+export function claimCause(blocked: Blocked, lasting: boolean): Cause | undefined {
+  const { conflict, allRows } = blocked;
+  const claims = conflict.filter(isClaim);
+  const constraint = claims[0];
+  if (!constraint) return undefined;
+  const base = { kind: "claim-blocks", lasting, path: constraint.path, notes: [] } satisfies Partial<Cause>;
+  const messages = new Set(allRows.map((row) => blockerOf(row, constraint)?.message));
+  const [message] = messages;
+  // What is wrong with the claim itself is the same on every node.
+  if (messages.size === 1 && message)
+    return { ...base, summary: message, evidence: [], repairs: mistyped(blocked, constraint) };
+
+  const rest = conflict.filter((other) => !isClaim(other));
+  const closed = lasting
+    ? []
+    : allRows.filter((row) => !blockerOf(row, constraint) && row.blockers.some((it) => it.lasting));
+  const wanted = `${listOf(claims.map((it) => it.wanted))}${claims.length > 1 ? " together" : ""}`;
+  return {
+    ...base,
+    summary: `no node ${rest.length > 0 || closed.length > 0 ? "that the pod could use " : ""}offers ${wanted}`,
+    evidence: [...claims, ...rest].flatMap((it) => objections(blocked, it, 2)),
+    repairs: [],
+  };
+}
+
+/** For a pod that is short of something on the few nodes that its volume reaches: says that it is tied there. */
+export function withVolumeTie(cause: Cause, { allRows }: Blocked): Cause {
+  const tie = allRows
+    .flatMap(({ blockers }) => blockers)
+    .find(({ lasting, constraint }) => lasting && isClaim(constraint));
+  const isTold = cause.kind === "claim-blocks" || cause.nearby?.some((line) => tie && line.includes(tie.message));
+  if (!tie || isTold) return cause;
+  return { ...cause, notes: [...cause.notes, `other nodes are ruled out: ${tie.message}`] };
+}

@@ -1,0 +1,60 @@
+import type { Blocker } from "../../../engine/scheduler/plan.js";
+import type { Constraint } from "../../../engine/scheduler/plugin.js";
+import { groupBy, namesOf } from "../../wording.js";
+import type { Blocked, Cause } from "../cause.js";
+import type { Row } from "../matrix.js";
+import { labelMisses } from "../near-miss.js";
+import { labelRepairs, missEvidence, requirementsOf } from "./selector.js";
+import { missedTaints, tolerationRepair } from "./toleration.js";
+
+const TOLD_BY: Partial<Record<Cause["kind"], RegExp>> = {
+  "no-room": /^(insufficient-resource|too-many-pods)$/,
+  "pod-too-large": /^(insufficient-resource|too-many-pods)$/,
+  "host-port-taken": /^host-port-taken$/,
+  "anti-affinity-blocks": /^(pod-anti-affinity|repelled-by-pod)$/,
+};
+
+/** A cordon comes with a taint, and the two are one obstacle. */
+function soleBlocker({ blockers }: Row): Blocker | undefined {
+  const cordon = blockers.find(({ constraint }) => constraint.code === "cordoned");
+  const rest = blockers.filter(({ taints, lasting }) => !(cordon && taints && !lasting));
+  return rest.length === 1 ? rest[0] : undefined;
+}
+
+/** Adds the nodes that have what the pod is short of, and what closes them: often the real story. */
+export function withNearbyNodes(cause: Cause, { allRows, plan }: Blocked): Cause {
+  const told = TOLD_BY[cause.kind];
+  if (!told) return cause;
+  const almost = allRows.flatMap((row) => {
+    const blocker = soleBlocker(row);
+    return blocker && !told.test(blocker.constraint.code) ? [{ node: row.node, blocker }] : [];
+  });
+  const nearby = [...groupBy(almost, ({ blocker }) => blocker.message)]
+    .slice(0, 3)
+    .map(([message, same]) => `${namesOf(same.map(({ node }) => node))} would take it, but: ${message}`);
+  const slips = [...groupBy(almost, ({ blocker }): Constraint => blocker.constraint)].flatMap(([constraint, same]) =>
+    requirementsOf(constraint).map((written) => ({
+      written,
+      misses: labelMisses(
+        same.map(({ node }) => node),
+        written.requirement,
+      ).filter(({ part, likeness }) => part === "key" || likeness === "case"),
+    })),
+  );
+  const missed = missedTaints(
+    plan.pod.shape.spec.tolerations ?? [],
+    almost.map(({ node, blocker }) => [node, blocker.taints ?? []]),
+  ).filter(({ likeness, part }) => likeness || part === "effect");
+  // Some nodes match as written, so following the others is a choice.
+  const followed = slips.flatMap(({ written, misses }) => labelRepairs(written, misses));
+  return {
+    ...cause,
+    nearby,
+    evidence: [...cause.evidence, ...slips.flatMap(({ misses }) => misses.slice(0, 1).map(missEvidence))],
+    repairs: [
+      ...missed.map((miss) => tolerationRepair(miss, missed.length === 1)),
+      ...followed.map((repair) => ({ ...repair, safe: false })),
+      ...cause.repairs,
+    ],
+  };
+}

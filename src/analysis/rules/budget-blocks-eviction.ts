@@ -1,0 +1,112 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import { isActive, type Pod } from "../../engine/cluster/pod.js";
+import { findWorkload, replicasOfWorkload } from "../../engine/controllers/workload.js";
+import { compareText, idOf, parseId, valueAt, type KubeObject } from "../../engine/kube/meta.js";
+import { scaledCount, type DisruptionBudget } from "../../engine/kube/objects.js";
+import { toSelector } from "../../engine/kube/selector.js";
+import type { Report } from "../check/finding.js";
+import type { Rule } from "../check/rule.js";
+import type { Repair } from "../repair.js";
+import { displayId, groupBy, listOf, plural } from "../wording.js";
+
+const KIND = "PodDisruptionBudget";
+const EFFECT = "every drain of their nodes hangs, and with it upgrades and scale-downs";
+
+function targetKeys(scaler: KubeObject): string[] {
+  const { kind, name } = (valueAt(scaler, ["spec", "scaleTargetRef"]) ?? {}) as { kind?: string; name?: string };
+  return [`${kind}/${scaler.metadata.namespace}/${name}`];
+}
+
+/** How many of the workload's pods the budget covers once all exist. */
+function fullCount(cluster: Cluster, id: string, covered: Pod[]): number {
+  const workload = findWorkload(cluster, id);
+  if (!workload?.object) return covered.length;
+  const { desired, current, old } = replicasOfWorkload(cluster, workload);
+  const [scaler] = cluster.objects.keyed("HorizontalPodAutoscaler", targetKeys, id);
+  const least = Number(valueAt(scaler, ["spec", "minReplicas"]) ?? 0);
+  return covered.length < current.length + old.length ? covered.length : Math.max(desired, least);
+}
+
+function tooStrict(cluster: Cluster, budget: DisruptionBudget, pods: Pod[]): Report | undefined {
+  const { minAvailable, maxUnavailable } = budget.spec ?? {};
+  const owners = groupBy(pods, (pod) => workloadIdOf(cluster, pod));
+  const total = [...owners].reduce((sum, [id, own]) => sum + fullCount(cluster, id, own), 0);
+  const [field, value] =
+    maxUnavailable === undefined ? ["minAvailable", minAvailable ?? 0] : ["maxUnavailable", maxUnavailable];
+  const count = scaledCount(value, total, "up");
+  const unscalable =
+    typeof minAvailable === "number" ? undefined : pods.find(({ shape }) => shape.owner?.kind === "Job");
+  if (total === 0 || (!unscalable && (field === "minAvailable" ? total - count : count) > 0)) return undefined;
+  const edits: Repair["edits"] = [
+    ...(field === "minAvailable" ? [{ op: "rename", path: ["spec", field], key: "maxUnavailable" } as const] : []),
+    { op: "set", path: ["spec", "maxUnavailable"], value: 1 },
+  ];
+  const whose = listOf([...owners.keys()].sort(compareText).map((id) => displayId(id, budget.metadata.namespace)));
+  return {
+    // An operator holds such a budget on purpose, and lifts it when it has moved the pod's work.
+    severity:
+      budget.metadata.ownerReferences?.length || [...owners.keys()].some((id) => !findWorkload(cluster, id)?.object)
+        ? "info"
+        : "warning",
+    object: idOf(budget),
+    message: unscalable
+      ? `${field} ${value} needs a replica count, which a Job lacks, so the budget allows no eviction`
+      : `${field} ${value} never allows an eviction, with ${plural(total, "replica")}`,
+    details: [
+      `${KIND} ${budget.metadata.name} covers ${whose}`,
+      ...(typeof value === "string" && field === "minAvailable"
+        ? [`${value} of ${total} is rounded up to ${count}`]
+        : []),
+      EFFECT,
+    ],
+    path: ["spec", field],
+    part: "value",
+    repairs: unscalable ? [] : [{ description: "allow one pod to be unavailable", safe: false, edits }],
+  };
+}
+
+function overlap(budget: DisruptionBudget, other: DisruptionBudget, pod: Pod, cluster: Cluster): Report {
+  const names = listOf([budget, other].map(({ metadata }) => metadata.name).sort(compareText));
+  return {
+    severity: "warning",
+    object: idOf(budget),
+    message: `the budgets ${names} both cover ${displayId(workloadIdOf(cluster, pod), pod.shape.namespace)}`,
+    details: [`the API server refuses to evict a pod that has more than one ${KIND}`, EFFECT],
+    path: ["spec", "selector"],
+  };
+}
+
+export default {
+  id: "budget-blocks-eviction",
+  offline: true,
+  *check(context) {
+    const { cluster } = context;
+    const own = new Set(context.objectsToCheck<DisruptionBudget>(KIND));
+    const changed = new Set(context.subjects.filter((it) => it.fromManifest).map(({ workload }) => workload.id));
+    const namespaces = new Set([...[...own].map(idOf), ...changed].map((id) => parseId(id).namespace));
+    for (const namespace of namespaces) {
+      const firstCover = new Map<Pod["shape"], DisruptionBudget>();
+      // The budgets being checked come last, so that an overlap is told on one of them.
+      const budgets = cluster.objects
+        .list<DisruptionBudget>(KIND, namespace)
+        .sort((a, b) => Number(own.has(a)) - Number(own.has(b)) || compareText(idOf(a), idOf(b)));
+      for (const budget of budgets) {
+        // A drain passes over a DaemonSet's pods.
+        const pods = cluster.pods
+          .matching(namespace!, toSelector(budget.spec?.selector))
+          .filter((pod) => isActive(pod) && pod.shape.owner?.kind !== "DaemonSet");
+        const twice = pods.find(({ shape }) => firstCover.has(shape));
+        const rival = twice && firstCover.get(twice.shape)!;
+        for (const { shape } of pods) firstCover.set(shape, budget);
+        const culprit = own.has(budget)
+          ? undefined
+          : pods.map((pod) => workloadIdOf(cluster, pod)).find((id) => changed.has(id));
+        if (!own.has(budget) && !culprit) continue;
+        const found = rival ? overlap(budget, rival, twice, cluster) : tooStrict(cluster, budget, pods);
+        // Where only the workload is among the manifests, its replica count is what the user can edit.
+        if (found) yield culprit ? { ...found, object: culprit, path: ["spec", "replicas"], repairs: [] } : found;
+      }
+    }
+  },
+} satisfies Rule;

@@ -1,0 +1,18 @@
+import { causeReport } from "../check/cause-rule.js";
+import type { Rule } from "../check/rule.js";
+import { contradictionOf } from "../explain/causes/contradiction.js";
+
+export default {
+  id: "constraints-contradict",
+  offline: true,
+  *check({ subjects }) {
+    for (const subject of subjects) {
+      const shape = subject.next.pod?.shape;
+      const cause = shape && contradictionOf(shape);
+      if (!cause) continue;
+      const report = causeReport(subject, cause);
+      // A DaemonSet that matches no node wants no pod, which is no reason to go easy on it.
+      yield subject.isDaemonSet ? { ...report, severity: "error" } : report;
+    }
+  },
+} satisfies Rule;

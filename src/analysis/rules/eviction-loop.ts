@@ -1,0 +1,27 @@
+import type { Rule } from "../check/rule.js";
+import { groupBy, namesWith } from "../wording.js";
+
+export default {
+  id: "eviction-loop",
+  *check({ subjects, simulation }) {
+    const loops = groupBy(simulation.timers.loops.values(), ({ workloadId }) => workloadId);
+    for (const subject of loops.size > 0 ? subjects : []) {
+      const own = loops.get(subject.workload.id) ?? [];
+      const [first] = own;
+      if (!first) continue;
+      const tolerations = subject.workload.template?.spec.tolerations ?? [];
+      const index = tolerations.findIndex(({ tolerationSeconds }) => tolerationSeconds === first.everySeconds);
+      const path = index < 0 ? undefined : ["spec", "tolerations", index, "tolerationSeconds"];
+      yield subject.report({
+        severity: "warning",
+        message: `its pods are evicted every ${first.everySeconds} seconds, and placed on the same nodes again`,
+        details: [
+          `${namesWith(own.map(({ node }) => ({ name: node })))} ${first.taint}`,
+          "tolerationSeconds limits how long a pod may stay, but the scheduler reads it as a full toleration",
+        ],
+        path,
+        repairs: path && [{ description: "remove tolerationSeconds", safe: false, edits: [{ op: "remove", path }] }],
+      });
+    }
+  },
+} satisfies Rule;

@@ -1,0 +1,47 @@
+import { idOf, timeOf, valueAt } from "../../engine/kube/meta.js";
+import type { NodeObject } from "../../engine/kube/objects.js";
+import { CORDON_TAINT } from "../../engine/kube/taints.js";
+import { ageOf, DAY, formatAge } from "../check/moment.js";
+import { isControlPlaneTaint } from "../check/node-sets.js";
+import type { Rule } from "../check/rule.js";
+import { plural } from "../wording.js";
+
+const LEAVING = /^(ToBeDeletedByClusterAutoscaler$|karpenter\.sh\/disrupt)/;
+
+function cordonedAt({ spec, metadata }: NodeObject): number | undefined {
+  const writer = metadata.managedFields?.find(({ fieldsV1 }) => valueAt(fieldsV1, ["f:spec", "f:unschedulable"]));
+  return timeOf(spec?.taints?.find(({ key }) => key === CORDON_TAINT.key)?.timeAdded) ?? timeOf(writer?.time);
+}
+
+export default {
+  id: "forgotten-cordon",
+  *check(context) {
+    for (const object of context.objectsToCheck<NodeObject>("Node")) {
+      const node = context.cluster.node(object.metadata.name)!;
+      const isLeaving = object.metadata.deletionTimestamp ?? node.taints.some(({ key }) => LEAVING.test(key));
+      // Some installers close the control plane with a cordon for good.
+      if (
+        !node.cordoned ||
+        !node.ready ||
+        isLeaving ||
+        Object.keys(node.labels).some((key) => isControlPlaneTaint({ key }))
+      )
+        continue;
+      const age = ageOf(context, cordonedAt(object));
+      if (age !== undefined && age < DAY) continue;
+      const pods = [...node.pods].filter(({ shape }) => !["DaemonSet", "Node"].includes(shape.owner?.kind ?? ""));
+      yield {
+        severity: age === undefined ? "info" : "warning",
+        object: idOf(object),
+        message: `${node.name} is ready, but ${age === undefined ? "cordoned" : `has been cordoned for ${formatAge(age)}`}`,
+        details: [
+          pods.length > 0
+            ? `it takes no new pods, and still runs ${plural(pods.length, "pod")}`
+            : "it takes no new pods",
+        ],
+        path: ["spec", "unschedulable"],
+        repairs: [{ description: `uncordon ${node.name}`, safe: false, kubectl: ["uncordon", node.name] }],
+      };
+    }
+  },
+} satisfies Rule;

@@ -1,0 +1,36 @@
+import { namespaceFault } from "../../engine/admission/references.js";
+import { templatePathOf } from "../../engine/kube/workloads.js";
+import type { Rule } from "../check/rule.js";
+import { nameRepairs } from "../explain/near-miss.js";
+import { displayId, groupBy, listOf } from "../wording.js";
+
+const PATH = ["metadata", "namespace"];
+
+export default {
+  id: "namespace-missing",
+  *check({ applied, cluster }) {
+    const created = applied.filter(({ live }) => !live);
+    for (const [namespace, all] of groupBy(created, ({ object }) => object.metadata.namespace)) {
+      const fault = namespace && namespaceFault(cluster, namespace);
+      if (!fault) continue;
+      const first = all.find(({ object }) => templatePathOf(object)) ?? all[0]!;
+      const others = all.filter((it) => it !== first).map(({ id }) => displayId(id, namespace));
+      const known = cluster.objects.list("Namespace").map(({ metadata }) => metadata.name);
+      const create = { description: `create the namespace`, safe: false, kubectl: ["create", "namespace", namespace] };
+      // Moving one object of several would part it from the rest.
+      const renames = others.length === 0 ? nameRepairs(PATH, namespace, known) : [];
+      yield {
+        severity: "error",
+        object: first.id,
+        message: fault === "missing" ? `there is no namespace ${namespace}` : `namespace ${namespace} is being deleted`,
+        details: [
+          fault === "missing" ? "it is neither in the cluster nor among the manifests" : "it is Terminating",
+          `the API server refuses the object${others.length > 0 ? `, and also ${listOf(others)}` : ""}`,
+        ],
+        path: PATH,
+        part: "value",
+        repairs: fault === "missing" ? [...renames, create] : [],
+      };
+    }
+  },
+} satisfies Rule;

@@ -1,0 +1,36 @@
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import type { Rule } from "../check/rule.js";
+import { displayId, groupBy, namesOf, plural } from "../wording.js";
+
+export default {
+  id: "pods-preempted",
+  *check({ subjects, events, cluster }) {
+    const evictions = events.filter(({ reason, pod }) => reason === "preempted" && !pod.simulated);
+    const byPreemptor = groupBy(evictions, ({ cause }) => {
+      const pod = cluster.pods.get(cause ?? "");
+      return pod && workloadIdOf(cluster, pod);
+    });
+    for (const subject of byPreemptor.size > 0 ? subjects : []) {
+      const own = byPreemptor.get(subject.workload.id);
+      if (!own) continue;
+      const { priority, spec, namespace } = cluster.pods.get(own[0]!.cause!)!.shape;
+      const isDefault = spec.priorityClassName && subject.workload.template?.spec.priorityClassName === undefined;
+      const source = spec.priorityClassName ? ` of PriorityClass ${spec.priorityClassName}` : "";
+      // A negative priority marks placeholders, which are there to be pushed aside.
+      const isPlanned = own.every(({ pod }) => pod.shape.priority < 0);
+      yield subject.report({
+        severity: isPlanned ? "info" : "warning",
+        message: `to make room, it preempts ${plural(own.length, "running pod")}`,
+        details: [
+          `it has the priority ${priority}${source}${isDefault ? ", the globalDefault" : ""}`,
+          ...[...groupBy(own, ({ workloadId }) => workloadId)].slice(0, 4).map(([id, same]) => {
+            const nodes = namesOf(same.map(({ pod }) => ({ name: pod.nodeName! })));
+            return `${displayId(id, namespace)} (priority ${same[0]!.pod.shape.priority}) loses ${plural(same.length, "pod")} on ${nodes}`;
+          }),
+        ],
+        path: ["spec", "priorityClassName"],
+        part: "value",
+      });
+    }
+  },
+} satisfies Rule;

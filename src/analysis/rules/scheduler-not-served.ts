@@ -1,0 +1,66 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import { workloadOf } from "../../engine/controllers/workload.js";
+import { DEFAULT_SCHEDULER } from "../../engine/kube/profile.js";
+import { formatAge, MINUTE } from "../check/moment.js";
+import { waitingOf } from "../check/waiting.js";
+import { workloadRule } from "../check/workload-rule.js";
+import { nameRepairs } from "../explain/near-miss.js";
+import { listOf } from "../wording.js";
+
+const PATH = ["spec", "schedulerName"];
+const RUNNERS = ["Deployment", "StatefulSet", "DaemonSet"];
+/** They run in a provider's control plane, out of sight. */
+const HIDDEN = /^(gke\.io\/|fargate-scheduler$)/;
+
+/** The schedulers that have bound a pod or judged one, and all that the cluster's programs say about themselves. */
+function signsOfSchedulers(cluster: Cluster): { active: Set<string>; programs: string } {
+  const active = new Set(cluster.behaviour.profiles.map(({ schedulerName }) => schedulerName));
+  const programs: unknown[] = [];
+  for (const pod of cluster.pods.all()) {
+    const { schedulerName } = pod.shape.spec;
+    if (!schedulerName || pod.simulated || active.has(schedulerName)) continue;
+    // A pod that only the simulation has placed carries a doubt.
+    const wasBound = pod.nodeName !== undefined && !pod.doubt;
+    if (wasBound || pod.status?.conditions?.some(({ reason }) => reason === "Unschedulable")) active.add(schedulerName);
+  }
+  for (const { name, template } of RUNNERS.flatMap((kind) => cluster.objects.list(kind)).map(workloadOf)) {
+    if ((template?.spec.schedulerName ?? DEFAULT_SCHEDULER) === DEFAULT_SCHEDULER)
+      programs.push(
+        name,
+        ...(template?.spec.containers ?? []).filter(({ image }) => /sched|berth/.test(`${name} ${image}`)),
+      );
+  }
+  return { active, programs: JSON.stringify(programs) };
+}
+
+export default workloadRule({ id: "scheduler-not-served" }, (subject, { spec }, context) => {
+  const { cluster } = subject;
+  const name = spec.schedulerName ?? DEFAULT_SCHEDULER;
+  if (name === DEFAULT_SCHEDULER || spec.nodeName || HIDDEN.test(name) || !subject.plan?.foreign) return undefined;
+  const { active, programs } = cluster.derived(signsOfSchedulers, RUNNERS);
+  const { age } = waitingOf(
+    context,
+    subject,
+    ({ nodeName, shape }) => !nodeName && !shape.spec.schedulingGates?.length,
+  );
+  const isIgnored = age >= 15 * MINUTE;
+  const meansDefault = ["default", "kube-scheduler"].includes(name);
+  if (active.has(name) || (!meansDefault && programs.includes(name) && !isIgnored)) return undefined;
+  const renames = nameRepairs(PATH, name, [...active]);
+  return subject.report({
+    severity: isIgnored ? "error" : "warning",
+    message: `nothing in the cluster shows that a scheduler serves the schedulerName ${name}`,
+    details: [
+      `pods here are placed by ${listOf([...active].sort())}`,
+      isIgnored
+        ? `a pod has waited ${formatAge(age)}, and no scheduler has looked at it`
+        : "if none does, the pods stay Pending, without any event",
+    ],
+    path: PATH,
+    part: "value",
+    repairs: [
+      ...renames,
+      { description: "use the default scheduler", safe: meansDefault, edits: [{ op: "remove", path: PATH }] },
+    ],
+  });
+});

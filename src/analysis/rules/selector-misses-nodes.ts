@@ -1,0 +1,106 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import { formatRequirement, type Requirement } from "../../engine/kube/selector.js";
+import { evidenceLines } from "../check/cause-rule.js";
+import type { Report } from "../check/finding.js";
+import { missesOf, nodesMeeting, selectedNodes } from "../check/node-sets.js";
+import { driftsOf } from "../check/pools.js";
+import type { Subject } from "../check/subject.js";
+import { workloadRule } from "../check/workload-rule.js";
+import {
+  labelRepairs,
+  missedField,
+  missEvidence,
+  requiredEntries,
+  type WrittenRequirement,
+} from "../explain/causes/selector.js";
+import type { LabelMiss } from "../explain/near-miss.js";
+import { namesOf, namesWith } from "../wording.js";
+
+/** Near misses that cannot be a second pool with a like name. */
+function slipsOf(cluster: Cluster, requirement: Requirement): LabelMiss[] {
+  const isUnused = (value: string): boolean => nodesMeeting(cluster, { ...requirement, values: [value] }).length === 0;
+  return missesOf(cluster, requirement).filter(({ part, likeness, written }) =>
+    part === "key"
+      ? likeness === "deprecated" || (requirement.operator === "In" && likeness !== "provider")
+      : likeness === "case" || (likeness === "typo" && isUnused(written)),
+  );
+}
+
+/** An exclusion with a slip in it lets every node through. */
+function emptyExclusion(subject: Subject, written: WrittenRequirement): Report | undefined {
+  const { cluster } = subject;
+  const inverse = { ...written.requirement, operator: written.requirement.operator === "NotIn" ? "In" : "Exists" };
+  const misses = nodesMeeting(cluster, inverse).length === 0 ? slipsOf(cluster, inverse) : [];
+  const allowed = misses[0]?.nodes.filter((node) =>
+    selectedNodes(cluster, subject.next.pod!.shape.spec).includes(node),
+  );
+  if (!allowed?.length) return undefined;
+  return subject.report({
+    severity: "warning",
+    message: `${formatRequirement(written.requirement)} rules out no node, and just misses ${namesOf(allowed)}`,
+    details: [
+      ...evidenceLines(misses.slice(0, 2).map(missEvidence)),
+      `${written.requirement.operator} is met by every node that lacks the exact label`,
+    ],
+    ...missedField(written, misses[0]!),
+    repairs: labelRepairs(written, misses),
+  });
+}
+
+function partialMatch(subject: Subject, written: WrittenRequirement, all: WrittenRequirement[]): Report | undefined {
+  const { cluster } = subject;
+  const { requirement, path } = written;
+  const wanted = formatRequirement(requirement);
+  const misses = slipsOf(cluster, requirement).filter(
+    ({ actual }) => !all.some((other) => other.requirement.key === actual),
+  );
+  const matching = nodesMeeting(cluster, requirement);
+  if (misses[0]) {
+    return subject.report({
+      severity: "warning",
+      message: `${wanted} just misses ${namesOf(misses[0].nodes)}`,
+      details: [
+        ...evidenceLines(misses.slice(0, 2).map(missEvidence)),
+        matching.length > 0
+          ? `only ${namesWith(matching, "matches", "match")} it as written`
+          : "no node matches it as written",
+      ],
+      ...missedField(written, misses[0]),
+      // A new key would trade the nodes that match now for the others.
+      repairs: labelRepairs(written, misses).map((it) => ({ ...it, safe: it.safe && matching.length === 0 })),
+    });
+  }
+  const drift = driftsOf(cluster).find(
+    ({ key, type, newer, holders }) =>
+      type === "label" && key === requirement.key && newer === "lack" && holders.some((it) => matching.includes(it)),
+  );
+  return (
+    drift &&
+    subject.report({
+      severity: "warning",
+      message: `the newer nodes of pool ${drift.pool.value} lack ${wanted}`,
+      details: [
+        `${namesWith(drift.holders)} it; ${namesWith(drift.others, "does", "do")} not`,
+        "as the old nodes are replaced, the pods run out of places",
+      ],
+      path,
+    })
+  );
+}
+
+export default workloadRule(
+  { id: "selector-misses-nodes", yieldsTo: ["pod-on-wrong-node", "daemonset-misses-nodes"] },
+  (subject, { spec }, { submitted }) => {
+    const all = spec.nodeName ? [] : requiredEntries(spec);
+    for (const written of all) {
+      const { operator, key } = written.requirement;
+      const isExclusion = operator === "NotIn" || operator === "DoesNotExist";
+      // Without manifests the nodes are checked too, and `pool-drift` speaks once for all of their workloads.
+      const isLeftToNodes = !submitted && driftsOf(subject.cluster).some((drift) => drift.key === key);
+      if (isLeftToNodes || key === "kubernetes.io/hostname") continue;
+      const found = isExclusion ? emptyExclusion(subject, written) : partialMatch(subject, written, all);
+      if (found) return found;
+    }
+    return undefined;
+  },
+);

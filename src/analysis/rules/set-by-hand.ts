@@ -1,0 +1,99 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
+import type { NodeState } from "../../engine/cluster/node-state.js";
+import { idOf } from "../../engine/kube/meta.js";
+import { poolOf } from "../../engine/kube/providers.js";
+import { formatRequirement } from "../../engine/kube/selector.js";
+import { formatTaint } from "../../engine/kube/taints.js";
+import type { CheckContext } from "../check/context.js";
+import type { Report } from "../check/finding.js";
+import { nodesMeeting, perNodes, reservingTaints } from "../check/node-sets.js";
+import { driftsOf, labelUsers, setByHand } from "../check/pools.js";
+import type { Rule } from "../check/rule.js";
+import { workloadRule } from "../check/workload-rule.js";
+import { requiredEntries } from "../explain/causes/selector.js";
+import { displayId, groupBy, listOf, namesOf } from "../wording.js";
+
+const id = "set-by-hand";
+const FATE = "a node that replaces it comes from the pool's template, without it";
+
+/** On a machine that somebody installed, by hand is the only way, and the machine stays. */
+function isReplaceable({ labels, object }: NodeState): boolean {
+  return poolOf(labels) !== undefined || /^(aws|gce|azure|digitalocean):/.test(object.spec?.providerID ?? "");
+}
+
+interface Mark {
+  type: "label" | "taint";
+  key: string;
+  text: string;
+  node: NodeState;
+  byHand: boolean;
+}
+
+function marksOf(node: NodeState): Mark[] {
+  const own = setByHand(node);
+  return [
+    ...Object.entries(node.labels).map(([key, value]): Mark => ({
+      type: "label",
+      key,
+      text: `${key}=${value}`,
+      node,
+      byHand: own.labels.includes(key),
+    })),
+    ...reservingTaints(node)
+      .map(formatTaint)
+      .map((text): Mark => ({ type: "taint", key: text, text, node, byHand: own.taints })),
+  ];
+}
+
+/** Each label or taint that, within a pool, only hands have set. If one node has it otherwise, the template has it. */
+function handMarks(cluster: Cluster): Mark[][] {
+  const pools = groupBy(cluster.nodes.filter(isReplaceable), ({ labels }) => poolOf(labels)?.value);
+  const isTouched = (node: NodeState): boolean => setByHand(node).taints || setByHand(node).labels.length > 0;
+  return [...pools.values()]
+    .filter((nodes) => nodes.some(isTouched))
+    .flatMap((nodes) => [...groupBy(nodes.flatMap(marksOf), ({ text }) => text).values()])
+    .filter((same) => same.every(({ byHand }) => byHand));
+}
+
+function* onNodes(context: CheckContext): Iterable<Report> {
+  const { cluster } = context;
+  const checked = new Set(context.objectsToCheck("Node").map(idOf));
+  const found = checked.size > 0 ? cluster.derived(handMarks, ["Node"]) : [];
+  const users = found.length > 0 ? labelUsers(cluster) : undefined;
+  for (const same of found) {
+    const { type, key, text, node } = same[0]!;
+    // Once a replacement has come without it, `pool-drift` has the story.
+    const hasDrifted = driftsOf(cluster).some(
+      (it) => it.key === key && it.newer === "lack" && it.holders.includes(node),
+    );
+    if (hasDrifted || !checked.has(idOf(node.object))) continue;
+    const own = [...(users!.get(key) ?? [])].sort();
+    yield {
+      severity: type === "taint" || own.length > 0 ? "warning" : "info",
+      object: idOf(node.object),
+      message: `the ${type} ${text} was set by hand on ${namesOf(same.map((mark) => mark.node))}`,
+      details: [FATE, ...(own.length > 0 ? [`it matters to ${listOf(own.map((user) => displayId(user)))}`] : [])],
+      path: type === "label" ? ["metadata", "labels", key] : ["spec", "taints"],
+    };
+  }
+}
+
+const onManifests = workloadRule({ id }, (subject, { spec }) => {
+  const { cluster } = subject;
+  for (const { requirement, path } of subject.fromManifest ? requiredEntries(spec) : []) {
+    const nodes = nodesMeeting(cluster, requirement);
+    const isFragile = perNodes(cluster, ["by hand", requirement], () =>
+      nodes.every((node) => isReplaceable(node) && setByHand(node).labels.includes(requirement.key)),
+    );
+    if (nodes.length === 0 || !isFragile) continue;
+    const message = `every node with ${formatRequirement(requirement)} got that label by hand: ${namesOf(nodes)}`;
+    return subject.report({ severity: "warning", message, details: [FATE], path });
+  }
+  return undefined;
+});
+
+export default {
+  id,
+  yieldsTo: ["selector-misses-nodes"],
+  check: (context) => [...onNodes(context), ...onManifests.check(context)],
+} satisfies Rule;

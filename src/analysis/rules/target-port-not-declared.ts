@@ -1,0 +1,110 @@
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import type { PodShape } from "../../engine/cluster/pod-shape.js";
+import { isActive } from "../../engine/cluster/pod.js";
+import { idOf } from "../../engine/kube/meta.js";
+import type { Service, ServicePort } from "../../engine/kube/objects.js";
+import { isSidecar, type ContainerPort } from "../../engine/kube/pod-spec.js";
+import { requirementsOfLabels, selects } from "../../engine/kube/selector.js";
+import type { CheckContext } from "../check/context.js";
+import type { Report } from "../check/finding.js";
+import type { Rule } from "../check/rule.js";
+import { wordLikeness } from "../explain/near-miss.js";
+import type { Repair } from "../repair.js";
+import { displayId, listOf } from "../wording.js";
+
+function portsOf({ spec }: PodShape): ContainerPort[] {
+  return [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)].flatMap(({ ports = [] }) => ports);
+}
+
+function declares(shape: PodShape, { targetPort, protocol = "TCP" }: ServicePort): boolean {
+  return portsOf(shape).some((port) => port.name === targetPort && (port.protocol ?? "TCP") === protocol);
+}
+
+function repairsFor(service: Service, index: number, offered: ContainerPort[]): Repair[] {
+  const ports = service.spec!.ports!;
+  const { targetPort, protocol = "TCP" } = ports[index]!;
+  const free = offered.filter(
+    (port) =>
+      (port.protocol ?? "TCP") === protocol &&
+      !ports.some((it) => it.targetPort === (port.name ?? port.containerPort) || it.targetPort === port.containerPort),
+  );
+  const near = free.filter(({ name }) => name && wordLikeness(String(targetPort), name));
+  const values = [...new Set((near.length > 0 ? near : free).map(({ name, containerPort }) => name ?? containerPort))];
+  // `http` and `https` are a letter apart, and no slip.
+  const isSlip =
+    near.length > 0 && ![`${targetPort}s`, String(targetPort).replace(/s$/, "")].includes(String(values[0]));
+  return (values.length === 1 ? values : []).map((value) => ({
+    description: `change targetPort to ${value}`,
+    safe: isSlip,
+    edits: [{ op: "set", path: ["spec", "ports", index, "targetPort"], value }],
+  }));
+}
+
+function* check({ cluster, events, applied }: CheckContext, service: Service, isOwn: boolean): Iterable<Report> {
+  const { selector = {}, ports = [] } = service.spec ?? {};
+  if (Object.keys(selector).length === 0 || !ports.some(({ targetPort }) => typeof targetPort === "string")) return;
+  const namespace = service.metadata.namespace!;
+  const requirements = requirementsOfLabels(selector);
+  const pods = cluster.pods
+    .shapesMatching(namespace, requirements)
+    .flatMap((shape) => [...cluster.pods.ofShape(shape)].find(isActive) ?? []);
+  for (const [index, port] of ports.entries()) {
+    if (
+      typeof port.targetPort !== "string" ||
+      !port.targetPort ||
+      pods.length === 0 ||
+      pods.some(({ shape }) => declares(shape, port))
+    )
+      continue;
+    const former = events.filter(
+      ({ type, pod }) =>
+        type === "removed" &&
+        pod.shape.namespace === namespace &&
+        selects(requirements, pod.shape.labels) &&
+        declares(pod.shape, port),
+    );
+    if (!isOwn && former.length === 0) continue;
+    const before = (applied.find(({ id }) => id === idOf(service))?.live as Service | undefined)?.spec?.ports?.find(
+      (it) => it.port === port.port,
+    );
+    const worked =
+      former.length > 0 ||
+      (before && (typeof before.targetPort !== "string" || pods.some(({ shape }) => declares(shape, before))));
+    const offered = pods.flatMap(({ shape }) => portsOf(shape));
+    const shown = offered.map(
+      ({ name, containerPort, protocol = "TCP" }) => `${name ?? "an unnamed port"} (${containerPort}/${protocol})`,
+    );
+    const owner = workloadIdOf(cluster, pods[0]!);
+    const found = {
+      severity: worked ? "error" : "warning",
+      message: `no selected container declares the targetPort ${port.targetPort}${port.protocol && port.protocol !== "TCP" ? ` for ${port.protocol}` : ""}`,
+      details: [
+        `${displayId(owner, namespace)} declares ${listOf([...new Set(shown)]) || "no ports"}`,
+        `port ${port.port} of ${displayId(idOf(service), namespace)} ${worked ? "loses its" : "has no"} endpoints, even with ready pods`,
+      ],
+    } satisfies Partial<Report>;
+    yield isOwn
+      ? {
+          ...found,
+          object: idOf(service),
+          path: ["spec", "ports", index, "targetPort"],
+          part: "value",
+          repairs: repairsFor(service, index, offered),
+        }
+      : { ...found, object: former[0]!.workloadId, path: ["spec", "template", "spec", "containers", 0, "ports"] };
+  }
+}
+
+export default {
+  id: "target-port-not-declared",
+  offline: true,
+  *check(context) {
+    const own = new Set(context.objectsToCheck<Service>("Service"));
+    // A renamed container port also breaks a Service that is not among the manifests.
+    const touched = new Set(
+      context.events.filter(({ type }) => type === "removed").map(({ pod }) => pod.shape.namespace),
+    );
+    const others = [...touched].flatMap((namespace) => context.cluster.objects.list<Service>("Service", namespace));
+    for (const service of new Set([...own, ...others])) yield* check(context, service, own.has(service));
+  },
+} satisfies Rule;

@@ -1,0 +1,60 @@
+import { PREFERRED } from "../../engine/kube/pod-spec.js";
+import { termTest } from "../../engine/kube/node-selector.js";
+import { isExtended } from "../../engine/kube/resources.js";
+import { isTolerated, tolerates, type Taint } from "../../engine/kube/taints.js";
+import { describePool, isControlPlaneTaint, isolatedPools, labelOfPool, openNodes } from "../check/node-sets.js";
+import { workloadRule } from "../check/workload-rule.js";
+import { namesOf, plural } from "../wording.js";
+
+/** Tolerating these says that the pod can bear such a node, not that it wants one. */
+function isMerePermission(taint: Taint): boolean {
+  return (
+    isControlPlaneTaint(taint) || /spot|preemptible|kubernetes\.io\/(arch|os)$/i.test(`${taint.value} ${taint.key}`)
+  );
+}
+
+export default workloadRule(
+  { id: "toleration-without-selector", yieldsTo: ["toleration-too-broad", "gpu-node-without-gpu-request"] },
+  (subject, { spec, requests }) => {
+    const { cluster, placed } = subject;
+    const keyed = spec.tolerations?.filter(({ key }) => key && !key.startsWith("node.kubernetes.io/")) ?? [];
+    const isDrawn = spec.nodeName || spec.resourceClaims?.length || requests.some(({ name }) => isExtended(name));
+    if (keyed.length === 0 || subject.isDaemonSet || isDrawn || placed.length === 0) return undefined;
+    const pools = isolatedPools(cluster, spec).filter(
+      ({ taints }) => taints.every((taint) => isTolerated(taint, keyed)) && !taints.every(isMerePermission),
+    );
+    const nodes = pools.flatMap((pool) => pool.nodes);
+    const preferences = spec.affinity?.nodeAffinity?.[PREFERRED] ?? [];
+    if (nodes.length === 0 || preferences.some(({ preference }) => nodes.some(termTest(preference)))) return undefined;
+    const inside = new Set(nodes);
+    if (openNodes(cluster, spec).every((node) => inside.has(node))) return undefined;
+
+    const pool = pools[0]!;
+    const toleration = keyed.find((it) =>
+      pool.taints.some((taint) => !isMerePermission(taint) && tolerates(it, taint)),
+    )!;
+    const outside = subject.homes.filter((node) => !inside.has(node));
+    // One that tolerates several different pools is more likely content with any node.
+    const isSingle = pools.every(({ taints }) => taints.some((taint) => tolerates(toleration, taint)));
+    const label = isSingle ? labelOfPool(cluster, { nodes, taints: pool.taints }) : undefined;
+    return subject.report({
+      severity: isSingle && outside.length > 0 && subject.workload.object ? "warning" : "info",
+      message: `it tolerates ${toleration.key}, but no nodeSelector or nodeAffinity draws it to those nodes`,
+      details: [
+        ...pools.slice(0, 3).map(describePool),
+        outside.length > 0
+          ? `${outside.length} of ${plural(placed.length, "pod")} went to ${namesOf(outside)} instead`
+          : "its pods are there by chance, and the next may not be",
+        "a toleration permits a node, and does not attract",
+      ],
+      path: ["spec", "tolerations", spec.tolerations!.indexOf(toleration)],
+      repairs: label && [
+        {
+          description: `select ${label.key}=${label.value}`,
+          safe: false,
+          edits: [{ op: "set", path: ["spec", "nodeSelector", label.key], value: label.value }],
+        },
+      ],
+    });
+  },
+);
