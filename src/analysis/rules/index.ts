@@ -1,16 +1,25 @@
 import type { Rule } from "../check/rule.js";
 import affinityTargetMissing from "./affinity-target-missing.js";
+import affinityTermMatchesNothing from "./affinity-term-matches-nothing.js";
 import antiAffinityBlocks from "./anti-affinity-blocks.js";
+import budgetBlocksEviction from "./budget-blocks-eviction.js";
 import cannotComeBack from "./cannot-come-back.js";
+import claimAttachesOnce from "./claim-attaches-once.js";
 import claimBlocks from "./claim-blocks.js";
 import constraintsConflict from "./constraints-conflict.js";
+import constraintsContradict from "./constraints-contradict.js";
 import daemonPodsRemoved from "./daemon-pods-removed.js";
 import daemonsetMissesNodes from "./daemonset-misses-nodes.js";
+import deprecatedLabel from "./deprecated-label.js";
 import downtime from "./downtime.js";
 import drainBlocked from "./drain-blocked.js";
 import duplicateDefinition from "./duplicate-definition.js";
+import evictionLoop from "./eviction-loop.js";
 import expectationBroken from "./expectation-broken.js";
 import expectationMatchesNothing from "./expectation-matches-nothing.js";
+import forgottenCordon from "./forgotten-cordon.js";
+import forgottenTaint from "./forgotten-taint.js";
+import gpuNodeWithoutGpuRequest from "./gpu-node-without-gpu-request.js";
 import hostPortTaken from "./host-port-taken.js";
 import ignoreWithoutEffect from "./ignore-without-effect.js";
 import immutableField from "./immutable-field.js";
@@ -19,42 +28,75 @@ import labelsLeaveSelector from "./labels-leave-selector.js";
 import localDataLost from "./local-data-lost.js";
 import localTrafficHasNoEndpoint from "./local-traffic-has-no-endpoint.js";
 import minDomainsUnreachable from "./min-domains-unreachable.js";
+import namespaceMissing from "./namespace-missing.js";
 import neverSettles from "./never-settles.js";
 import noRoom from "./no-room.js";
 import nodeNameCannotWork from "./node-name-cannot-work.js";
+import nodeNameSkipsScheduler from "./node-name-skips-scheduler.js";
 import nodesUnavailable from "./nodes-unavailable.js";
+import osNotSelected from "./os-not-selected.js";
 import outcomeDependsOnTies from "./outcome-depends-on-ties.js";
+import pendingTooLong from "./pending-too-long.js";
+import placementDiffersFromLive from "./placement-differs-from-live.js";
 import placementUnknown from "./placement-unknown.js";
 import podLost from "./pod-lost.js";
 import podOnWrongNode from "./pod-on-wrong-node.js";
 import podRefused from "./pod-refused.js";
 import podTooLarge from "./pod-too-large.js";
+import podsPreempted from "./pods-preempted.js";
 import policyBlocksDns from "./policy-blocks-dns.js";
 import policySelectsNothing from "./policy-selects-nothing.js";
+import poolDrift from "./pool-drift.js";
 import preferenceNotMet from "./preference-not-met.js";
 import replicasMissing from "./replicas-missing.js";
+import replicasNotSpread from "./replicas-not-spread.js";
+import retiredTaintKey from "./retired-taint-key.js";
 import rolloutDeadlock from "./rollout-deadlock.js";
+import rolloutHeld from "./rollout-held.js";
+import rolloutSkewsSpread from "./rollout-skews-spread.js";
 import routeBackendMissing from "./route-backend-missing.js";
+import schedulerNotServed from "./scheduler-not-served.js";
+import schedulingGated from "./scheduling-gated.js";
 import selectorMatchesNoNode from "./selector-matches-no-node.js";
+import selectorMissesNodes from "./selector-misses-nodes.js";
+import selectorTermsOred from "./selector-terms-ored.js";
 import serviceSelectsNothing from "./service-selects-nothing.js";
+import setByHand from "./set-by-hand.js";
 import spreadDomainUnusable from "./spread-domain-unusable.js";
 import spreadKeyMissing from "./spread-key-missing.js";
+import spreadSelectorMissesPods from "./spread-selector-misses-pods.js";
+import spreadSkewed from "./spread-skewed.js";
 import survivalNotMet from "./survival-not-met.js";
+import suspiciousQuantity from "./suspicious-quantity.js";
+import taintNotTolerated from "./taint-not-tolerated.js";
+import targetPortNotDeclared from "./target-port-not-declared.js";
 import tolerationMissesTaint from "./toleration-misses-taint.js";
+import tolerationTooBroad from "./toleration-too-broad.js";
+import tolerationWithoutSelector from "./toleration-without-selector.js";
+import topologyKeyMissing from "./topology-key-missing.js";
 
 export const RULES: readonly Rule[] = [
   affinityTargetMissing,
+  affinityTermMatchesNothing,
   antiAffinityBlocks,
+  budgetBlocksEviction,
   cannotComeBack,
+  claimAttachesOnce,
   claimBlocks,
   constraintsConflict,
+  constraintsContradict,
   daemonPodsRemoved,
   daemonsetMissesNodes,
+  deprecatedLabel,
   downtime,
   drainBlocked,
   duplicateDefinition,
+  evictionLoop,
   expectationBroken,
   expectationMatchesNothing,
+  forgottenCordon,
+  forgottenTaint,
+  gpuNodeWithoutGpuRequest,
   hostPortTaken,
   ignoreWithoutEffect,
   immutableField,
@@ -63,26 +105,50 @@ export const RULES: readonly Rule[] = [
   localDataLost,
   localTrafficHasNoEndpoint,
   minDomainsUnreachable,
+  namespaceMissing,
   neverSettles,
   noRoom,
   nodeNameCannotWork,
+  nodeNameSkipsScheduler,
   nodesUnavailable,
+  osNotSelected,
   outcomeDependsOnTies,
+  pendingTooLong,
+  placementDiffersFromLive,
   placementUnknown,
   podLost,
   podOnWrongNode,
   podRefused,
   podTooLarge,
+  podsPreempted,
   policyBlocksDns,
   policySelectsNothing,
+  poolDrift,
   preferenceNotMet,
   replicasMissing,
+  replicasNotSpread,
+  retiredTaintKey,
   rolloutDeadlock,
+  rolloutHeld,
+  rolloutSkewsSpread,
   routeBackendMissing,
+  schedulerNotServed,
+  schedulingGated,
   selectorMatchesNoNode,
+  selectorMissesNodes,
+  selectorTermsOred,
   serviceSelectsNothing,
+  setByHand,
   spreadDomainUnusable,
   spreadKeyMissing,
+  spreadSelectorMissesPods,
+  spreadSkewed,
   survivalNotMet,
+  suspiciousQuantity,
+  taintNotTolerated,
+  targetPortNotDeclared,
   tolerationMissesTaint,
+  tolerationTooBroad,
+  tolerationWithoutSelector,
+  topologyKeyMissing,
 ];
