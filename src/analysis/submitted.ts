@@ -1,5 +1,7 @@
 import type { Submission } from "../engine/controllers/apply.js";
 import { withStoredKind } from "../engine/controllers/load-cluster.js";
+import { declared } from "../engine/kube/declared-kinds.js";
+import type { WorkloadKind } from "../engine/kube/hints.js";
 import { kindInfo } from "../engine/kube/kinds.js";
 import { idOf, type KubeObject } from "../engine/kube/meta.js";
 import { isClusterScoped } from "../input/manifest/fields.js";
@@ -9,9 +11,11 @@ import type { Manifest } from "../input/manifest/manifest.js";
 export interface Submitted extends Submission {
   id: string;
   manifest: Manifest;
+  /** The declared kinds that it was read with. */
+  kinds?: readonly WorkloadKind[];
 }
 
-export function submit(manifest: Manifest, defaultNamespace: string): Submitted {
+export function submit(manifest: Manifest, defaultNamespace: string, kinds?: readonly WorkloadKind[]): Submitted {
   const written = withStoredKind(manifest.object as KubeObject);
   const { name, generateName, namespace } = manifest.object.metadata ?? {};
   const text = (value: unknown): string | undefined => (value ? String(value) : undefined);
@@ -21,8 +25,8 @@ export function submit(manifest: Manifest, defaultNamespace: string): Submitted 
     name: text(name) ?? text(generateName)?.replace(/[-.]+$/, "") ?? "",
     namespace: namespaced ? (text(namespace) ?? defaultNamespace) : undefined,
   };
-  const object = { ...written, metadata };
-  return { id: idOf(object), object, nulls: manifest.nulls, manifest };
+  const object = declared({ ...written, metadata }, kinds);
+  return { id: idOf(object), object, nulls: manifest.nulls, manifest, kinds };
 }
 
 /** Whether the API server can read it at all. A repeated key is no obstacle: the last one wins. */

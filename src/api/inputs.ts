@@ -1,11 +1,10 @@
 import { submit, type Submitted } from "../analysis/submitted.js";
 import type { Scope } from "../analysis/scope.js";
-import { plural } from "../analysis/wording.js";
 import type { Cluster } from "../engine/cluster/cluster.js";
 import type { ReplicaGroup } from "../engine/cluster/replica-group.js";
 import { ClusterLoader } from "../engine/controllers/load-cluster.js";
 import { behaviourOf, withPlugins } from "../engine/kube/behaviour.js";
-import { isModelled } from "../engine/kube/kinds.js";
+import { declared } from "../engine/kube/declared-kinds.js";
 import type { KubeObject } from "../engine/kube/meta.js";
 import { isSince, releaseOf } from "../engine/kube/release.js";
 import { parseSelector, selects } from "../engine/kube/selector.js";
@@ -16,6 +15,8 @@ import type { SourceFile } from "../input/manifest/manifest.js";
 import { REPLICA_GROUP_KIND } from "../input/sources/dump/berth-snapshot.js";
 import type { SnapshotInfo } from "../input/sources/snapshots.js";
 import type { InputSummary } from "../report/documents.js";
+import { clusterOfTemplates, hintsOf, withTemplateProblems } from "./hints-of.js";
+import { clusterNotes, countUnread, manifestNotes } from "./input-notes.js";
 import type { InputOptions } from "./options.js";
 import { connectionFor, readCluster } from "./read-cluster.js";
 import { joinSets, readManifestSets } from "./read-manifests.js";
@@ -44,7 +45,8 @@ export interface Inputs {
   options: InputOptions;
 }
 
-export async function loadInputs(given: InputOptions): Promise<Inputs> {
+/** @param readSets Replaced by a caller that loads the same manifests for several clusters. */
+export async function loadInputs(given: InputOptions, readSets = readManifestSets): Promise<Inputs> {
   const loaded = given.config ? await (await import("./read-config.js")).readConfig(given.config, given) : undefined;
   const options = loaded?.options ?? given;
   const selector = parseSelector(options.selector ?? "");
@@ -58,65 +60,63 @@ export async function loadInputs(given: InputOptions): Promise<Inputs> {
     all: options.allNamespaces ?? false,
     selector,
   };
-  const sets = await readManifestSets(options);
+  const sets = [...(await readSets(options))];
+  const hints = hintsOf(loaded?.config);
 
   const loader = new ClusterLoader();
-  const source = await readCluster(options, connection, (object) =>
-    object.kind === REPLICA_GROUP_KIND
-      ? loader.addReplicas((object as KubeObject & { group: ReplicaGroup }).group)
-      : loader.add(object),
+  const source = await readCluster(
+    options,
+    connection,
+    (object) =>
+      object.kind === REPLICA_GROUP_KIND
+        ? loader.addReplicas((object as KubeObject & { group: ReplicaGroup }).group)
+        : loader.add(declared(object, hints.workloadKinds)),
+    hints.workloadKinds,
   );
   const release = releaseOf(options.kubeVersion ?? source?.serverVersion ?? loader.newestKubelet, options.featureGates);
   const profiles = options.schedulerConfig ? await readProfiles(options.schedulerConfig, release) : undefined;
-  const cluster = loader.build(withPlugins(behaviourOf(release, profiles), plugins), source?.kinds);
+  const read = loader.build({ ...withPlugins(behaviourOf(release, profiles), plugins), hints }, source?.kinds);
+  const standIn = !source && (sets.length > 0 || options.helm) ? clusterOfTemplates(read) : undefined;
+  const cluster = standIn ?? read;
   const hasCluster = cluster.captured("Node");
 
   if (options.helm) {
     const { readChart } = await import("./read-chart.js");
-    sets.push(await readChart(options.helm, options, cluster, scope.namespace));
+    sets.push(await readChart(options.helm, options, read, scope.namespace));
   }
   const set = joinSets(sets);
   const submitted = set?.manifests
+    .map((manifest) => withTemplateProblems(manifest, hints))
     .map((manifest) => ({
       ...manifest,
       problems: manifest.problems.filter(({ since }) => !since || !isSince(release, since)),
     }))
-    .map((manifest) => submit(manifest, scope.namespace))
+    .map((manifest) => submit(manifest, scope.namespace, hints.workloadKinds))
     .filter(({ object }) => selects(selector, object.metadata.labels));
   if (submitted?.length === 0) throw new UsageError(`no manifest has the labels ${options.selector}`);
   await prepareEngine([...cluster.objects.list("DeviceClass"), ...(submitted ?? []).map(({ object }) => object)]);
-  const unread =
-    submitted?.filter(({ object, manifest }) => !isModelled(object) && manifest.problems.length === 0).length ?? 0;
-  const passedOver = [
-    unread > 0 && `${plural(unread, "object")} of other kinds`,
-    set?.skipped &&
-      `${plural(set.skipped, "document")} that ${set.skipped === 1 ? "is no manifest" : "are no manifests"}`,
-  ].filter(Boolean);
   const notes = [
     ...release.notes,
-    ...(source?.notes ?? []),
-    ...(source?.hiddenKinds ?? []).map(
-      ({ kind, reason }) => `${kind} could not be read (${reason}); what depends on it is unknown`,
-    ),
-    ...(source && !hasCluster ? [`${source.name} has no Nodes, so placement is not checked`] : []),
-    ...(hasCluster && !cluster.captured("Pod") ? [`${source!.name} has no Pods, so its nodes count as empty`] : []),
+    ...(source ? clusterNotes(source, cluster, set !== undefined) : []),
+    ...(standIn ? ["there is no cluster, so empty nodes of the node templates stand for it"] : []),
     ...(set?.notes ?? []),
-    ...(passedOver.length > 0 ? [`passed over ${passedOver.join(" and ")}`] : []),
+    ...manifestNotes(submitted ?? [], set?.skipped ?? 0),
   ];
+  const origin = source ?? (standIn && { name: "node templates", takenAt: undefined });
   const summary: InputSummary = {
-    cluster: source
+    cluster: origin
       ? {
-          name: source.name,
+          name: origin.name,
           live: Boolean(connection),
           nodes: cluster.nodes.length,
           pods: cluster.pods.size,
-          takenAt: source.takenAt ?? null,
+          takenAt: origin.takenAt ?? null,
         }
       : null,
     kubeVersion: release.version,
     stockProfile: cluster.behaviour.stockAssumed,
     manifests: submitted?.length ?? 0,
-    passedOver: unread + (set?.skipped ?? 0),
+    passedOver: countUnread(submitted ?? []) + (set?.skipped ?? 0),
     notes,
   };
   const now = source?.takenAt && !source.timeEstimated ? Date.parse(source.takenAt) : undefined;

@@ -1,3 +1,4 @@
+import type { WorkloadKind } from "../engine/kube/hints.js";
 import type { KubeObject } from "../engine/kube/meta.js";
 import type { PlainObject } from "../input/manifest/manifest.js";
 import type { Connection } from "../input/sources/live/connection.js";
@@ -17,12 +18,15 @@ export async function readCluster(
   options: InputOptions,
   connection: Connection | undefined,
   receive: (object: KubeObject) => void,
+  customKinds: readonly WorkloadKind[] = [],
 ): Promise<SnapshotInfo | undefined> {
   const { snapshots = [], onProgress, signal } = options;
   const onObject = receive as (object: PlainObject) => void;
   if (connection) {
     const { readLive } = await import("../input/sources/live/read-live.js");
+    const { resourcesWith } = await import("../input/sources/live/discover.js");
     return readLive(connection, onObject, {
+      resources: await resourcesWith(connection, customKinds, signal),
       signal,
       onProgress: ({ kind, done, total }) =>
         onProgress?.(`reading ${connection.name}: ${kind} (${done} of ${total} kinds)`),

@@ -17,7 +17,13 @@ export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export function parseGates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
+export /** Quietly taking the last would pass for a check of both. */
+function onlyContext(name: string, earlier: string | undefined): string {
+  if (earlier === undefined || earlier === name) return name;
+  throw new InvalidArgumentError("Name one context; `berth check --each-context A --each-context B` takes several.");
+}
+
+function parseGates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
   const entries = text.split(",").map((item) => {
     const [, name, value] = /^\s*(\w+)=(true|false)\s*$/i.exec(item) ?? [];
     if (!name) throw new InvalidArgumentError("Write it like PodLevelResources=true,DynamicResourceAllocation=false.");
@@ -52,7 +58,7 @@ export function withClusterFlags(command: Command): Command {
     .optionsGroup("Cluster:")
     .option("--snapshot <path>", "the cluster, as dumped by kubectl or berth; repeatable", repeated)
     .option("--kubeconfig <file>", "the kubeconfig for the live cluster")
-    .option("--context <name>", "the kubeconfig context")
+    .option("--context <name>", "the kubeconfig context", onlyContext)
     .option("--as <user>", "the user to impersonate")
     .option("--as-group <group>", "a group to impersonate; repeatable", repeated)
     .option("--kube-version <version>", "the release to follow (default: the cluster's)")

@@ -12,7 +12,7 @@ function store(cluster: Cluster, { actions }: Applied): void {
 }
 
 export function isWorkload({ object }: Submitted): boolean {
-  return templatePathOf(object.kind) !== undefined;
+  return templatePathOf(object) !== undefined;
 }
 
 /** Applies what workloads refer to: namespaces, classes, claims and the like. */

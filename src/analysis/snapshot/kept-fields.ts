@@ -1,6 +1,7 @@
 // What a snapshot keeps of each kind. Of a kind that is not here it keeps only the metadata.
 import { fields, isFields, kept, type Fields, type Keep, type KeptFields } from "../../engine/kube/allow-list.js";
 import { LAST_APPLIED_ANNOTATION, lastAppliedOf } from "../../engine/kube/apply-merge.js";
+import { replicasPathOf } from "../../engine/kube/declared-kinds.js";
 import {
   CLAIM_SPEC,
   keptAnnotations,
@@ -158,9 +159,12 @@ const KINDS: Readonly<Record<string, KeptFields>> = {
 /** Everything but the pod template, which the caller has prepared. */
 function keptWith(object: KubeObject, like: KubeObject, template: PodTemplate | undefined): KubeObject {
   const path = templatePathOf(like);
-  const own: Keep = Object.hasOwn(KINDS, like.kind) ? KINDS[like.kind]! : path ? WORKLOAD : {};
+  const own: Keep = Object.hasOwn(KINDS, like.kind) ? KINDS[like.kind]! : templatePathOf(like.kind) ? WORKLOAD : {};
   const rest = kept(object as unknown as Fields, fields("apiVersion kind", { metadata: METADATA, ...own }));
-  return (template ? withValueAt(rest, path!, template) : rest) as unknown as KubeObject;
+  if (!template) return rest as unknown as KubeObject;
+  const replicas = valueAt(object, replicasPathOf(like));
+  const counted = typeof replicas === "number" ? withValueAt(rest, replicasPathOf(like), replicas) : rest;
+  return withValueAt(counted, path!, template) as unknown as KubeObject;
 }
 
 /** The object as a snapshot holds it. */

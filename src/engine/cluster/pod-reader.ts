@@ -1,4 +1,5 @@
-import { controllerOf, objectId, timeOf, type Labels } from "../kube/meta.js";
+import { storedKind } from "../kube/kinds.js";
+import { controllerOf, objectId, timeOf, type Labels, type OwnerReference } from "../kube/meta.js";
 import { NODE_NAME_FIELD } from "../kube/node-selector.js";
 import {
   isSidecar,
@@ -40,8 +41,8 @@ export class PodReader {
     const { metadata, status } = object;
     const namespace = metadata.namespace ?? "default";
     const reference = controllerOf(metadata);
-    const owner = reference && { kind: reference.kind, name: reference.name, apiVersion: reference.apiVersion };
-    const pinnedTo = owner?.kind === "DaemonSet" ? pinOf(object.spec) : undefined;
+    const owner = reference && { kind: ownerKind(reference), name: reference.name, apiVersion: reference.apiVersion };
+    const pinnedTo = reference?.kind === "DaemonSet" ? pinOf(object.spec) : undefined;
     const ready = status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
     const terminating = Boolean(metadata.deletionTimestamp);
     const plain = ready && !terminating && !status?.resourceClaimStatuses;
@@ -108,6 +109,11 @@ export class PodReader {
     if (!known) this.sources.set(key, source);
     return known ?? source;
   }
+}
+
+/** Only a vendor's group has a dot in it. Old dumps name groups that built-in kinds have since left. */
+function ownerKind({ apiVersion = "", kind }: OwnerReference): string {
+  return apiVersion.includes(".") ? storedKind(apiVersion, kind) : kind;
 }
 
 function keptAnnotations(annotations: Labels | undefined): Labels | undefined {

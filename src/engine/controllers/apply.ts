@@ -5,10 +5,12 @@ import { LAST_APPLIED_ANNOTATION, mergeApplied } from "../kube/apply-merge.js";
 import { compareText, idOf, valueAt, type KubeObject, type Path } from "../kube/meta.js";
 import type { PodObject } from "../kube/pod-spec.js";
 import { withheldLike } from "../kube/withheld.js";
-import { templatePathOf, type CronJob } from "../kube/workloads.js";
+import { isDeclaredWorkload, templatePathOf, VENDOR_WORKLOADS, type CronJob } from "../kube/workloads.js";
 import { admitClaim, retryClaims } from "./claims.js";
 import type { Action } from "./controller.js";
+import { declaredActions } from "./declared.js";
 import { currentRuns, nextRunOf } from "./job.js";
+import { withMinimumReplicas } from "./pod-autoscaler.js";
 import { adoption, revised } from "./revisions.js";
 import { bareOrder } from "./workload.js";
 
@@ -45,16 +47,20 @@ function isRecreated({ metadata: { annotations } }: KubeObject): boolean {
 /** What `kubectl apply` of one object would do. */
 export function planApply(cluster: Cluster, { object: manifest, nulls }: Submission): Applied {
   const id = idOf(manifest);
+  // Without a template of its own, such as a Rollout that refers to a Deployment, it is nothing that berth can play.
+  if (VENDOR_WORKLOADS.includes(manifest.kind) && !templatePathOf(manifest))
+    return { id, object: manifest, live: undefined, problems: [], actions: [] };
   const existing = cluster.objects.withId(id) ?? cluster.pods.get(id)?.object;
   const live = isRecreated(manifest) && ["Job", "Pod"].includes(manifest.kind) ? undefined : existing;
-  const whole = live ? mergeApplied(live, manifest, nulls) : created(manifest);
+  const whole = live ? mergeApplied(live, manifest, nulls) : withMinimumReplicas(cluster, created(manifest));
   const invalid = validateObject(whole, cluster.behaviour);
   const merged = live ? withheldLike(live, manifest, whole) : whole;
   const problems = invalid.length === 0 && live ? validateUpdate(live, merged) : invalid;
   if (problems.length > 0) return { id, object: manifest, live, problems, actions: [] };
   const object = live ? revised(live, merged) : merged;
-  const actions =
+  const actions: Action[] =
     object.kind === "Pod" ? podActions(cluster, object as PodObject, live) : objectChanges(cluster, object, live);
+  if (isDeclaredWorkload(object)) actions.push(...declaredActions(cluster, object, live));
   return { id, object, live, problems, actions };
 }
 

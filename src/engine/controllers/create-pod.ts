@@ -54,8 +54,8 @@ export function unplaced(pod: Pod): Pod {
 
 /** The pod that a workload would create next; for a pod that exists, that pod. A DaemonSet's is not pinned yet. */
 export function nextPod(cluster: Cluster, workload: Workload, options?: { quotas?: boolean }): Creation {
-  const { object, id, kind } = workload;
-  const controller = controllerFor(kind);
+  const { object, id } = workload;
+  const controller = object && controllerFor(object);
   if (object && controller) return createPod(cluster, controller.nextOrder(cluster, object), 0, options);
   const pods = podsOfWorkload(cluster, id);
   const existing = pods.find((pod) => isActive(pod) && !pod.nodeName) ?? pods.find(isActive) ?? pods[0];

@@ -1,10 +1,13 @@
 import type { Cluster } from "../cluster/cluster.js";
+import { podsOfWorkload } from "../cluster/ownership.js";
+import { isFinished } from "../cluster/pod.js";
 import { hashText } from "../kube/hash.js";
 import { compareText, idOf } from "../kube/meta.js";
 import { scaledCount } from "../kube/objects.js";
 import { sameTemplate, templateIdentity } from "../kube/template-identity.js";
 import { TEMPLATE_HASH_LABEL, type Deployment, type ReplicaSet } from "../kube/workloads.js";
 import { activePodsOf, type Action, type Controller } from "./controller.js";
+import { isScalingEvent, scaled, scaledInProportion, type Size } from "./deployment-scaling.js";
 import { replicaSetController, replicasOf } from "./replica-set.js";
 
 /** How far above and below its replica count a rolling update may go. */
@@ -41,8 +44,9 @@ const fresh = new WeakMap<Deployment, ReplicaSet>();
 /** The ReplicaSet of the current template, which may not exist yet, and the others that still want pods. */
 function revisionsOf(cluster: Cluster, deployment: Deployment): { current: ReplicaSet; old: ReplicaSet[] } {
   const created = (set: ReplicaSet): string => set.metadata.creationTimestamp ?? "now";
-  const sets = cluster.objects
-    .ownedBy<ReplicaSet>(idOf(deployment), "ReplicaSet")
+  // A DeploymentConfig's revisions are ReplicationControllers.
+  const sets = ["ReplicaSet", "ReplicationController"]
+    .flatMap((kind) => cluster.objects.ownedBy<ReplicaSet>(idOf(deployment), kind))
     .sort((a, b) => compareText(created(a), created(b)) || compareText(a.metadata.name, b.metadata.name));
   let current = sets.find((set) => sameTemplate(set.spec.template, deployment.spec.template)) ?? fresh.get(deployment);
   if (!current) {
@@ -52,18 +56,45 @@ function revisionsOf(cluster: Cluster, deployment: Deployment): { current: Repli
   return { current, old: sets.filter((set) => set !== current && replicasOf(set) > 0) };
 }
 
-function scaled(set: ReplicaSet, replicas: number): Action[] {
-  return replicas === replicasOf(set)
-    ? []
-    : [{ type: "put", object: { ...set, spec: { ...set.spec, replicas } } as ReplicaSet }];
+function sizeOf(deployment: Deployment): Size {
+  const desired = replicasOf(deployment);
+  return { desired, max: desired + (isRecreated(deployment) ? 0 : rolloutLimits(deployment).surge) };
+}
+
+function isRecreated(deployment: Deployment): boolean {
+  return deployment.spec.strategy?.type === "Recreate";
+}
+
+/** What a change of replicas does, which is all that happens while the Deployment is paused. */
+function rescale(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: ReplicaSet[]): Action[] {
+  const size = sizeOf(deployment);
+  const active = [...old, current].filter((set) => replicasOf(set) > 0);
+  const only = active[0] ?? (cluster.objects.withId(idOf(current)) && current);
+  if (active.length <= 1) return only ? scaled(only, size.desired, size) : [];
+  const ready = activePodsOf(cluster, current).filter((pod) => pod.ready).length;
+  const isSaturated =
+    replicasOf(current) === size.desired && ready === size.desired && !isScalingEvent([current], size);
+  if (isSaturated) return old.flatMap((set) => scaled(set, 0, size));
+  return isRecreated(deployment) ? [] : scaledInProportion(active, size);
+}
+
+/** Old pods that are still Terminating hold the new ones back. */
+function recreate(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: ReplicaSet[]): Action[] {
+  const size = sizeOf(deployment);
+  if (old.length > 0) return old.flatMap((set) => scaled(set, 0, size));
+  const lingers = podsOfWorkload(cluster, idOf(deployment)).some(
+    (pod) => !isFinished(pod) && pod.shape.ownerId !== idOf(current),
+  );
+  return lingers ? [] : scaled(current, size.desired, size);
 }
 
 function rollingUpdate(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: ReplicaSet[]): Action[] {
   const wanted = replicasOf(deployment);
+  const size = sizeOf(deployment);
   const { surge, unavailable } = rolloutLimits(deployment);
   const total = [current, ...old].reduce((sum, set) => sum + replicasOf(set), 0);
   const grown = Math.min(wanted, replicasOf(current) + Math.max(0, wanted + surge - total));
-  if (grown !== replicasOf(current)) return scaled(current, grown);
+  if (grown !== replicasOf(current)) return scaled(current, grown, size);
 
   const available = (set: ReplicaSet): number => activePodsOf(cluster, set).filter((pod) => pod.ready).length;
   const floor = wanted - unavailable;
@@ -75,7 +106,7 @@ function rollingUpdate(cluster: Cluster, deployment: Deployment, current: Replic
     const healthy = Math.min(healthyToDrop, replicasOf(set) - unhealthy);
     unhealthyToDrop -= unhealthy;
     healthyToDrop -= healthy;
-    return scaled(set, replicasOf(set) - unhealthy - healthy);
+    return scaled(set, replicasOf(set) - unhealthy - healthy, size);
   });
 }
 
@@ -85,12 +116,10 @@ export const deploymentController: Controller<Deployment> = {
   nextOrder: (cluster, deployment) => replicaSetController.nextOrder(cluster, revisionsOf(cluster, deployment).current),
   sync(cluster, deployment) {
     const { current, old } = revisionsOf(cluster, deployment);
-    const wanted = replicasOf(deployment);
-    // While paused, only a change of replicas has any effect.
-    const active = [current, ...old].filter((set) => replicasOf(set) > 0);
-    if (deployment.spec.paused) return active.length === 1 ? scaled(active[0]!, wanted) : [];
-    if (old.length === 0) return scaled(current, wanted);
-    if (deployment.spec.strategy?.type === "Recreate") return old.flatMap((set) => scaled(set, 0));
-    return rollingUpdate(cluster, deployment, current, old);
+    const size = sizeOf(deployment);
+    if (deployment.spec.paused || isScalingEvent([current, ...old], size))
+      return rescale(cluster, deployment, current, old);
+    if (isRecreated(deployment)) return recreate(cluster, deployment, current, old);
+    return old.length === 0 ? scaled(current, size.desired, size) : rollingUpdate(cluster, deployment, current, old);
   },
 };

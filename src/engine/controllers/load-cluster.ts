@@ -2,8 +2,8 @@ import { Cluster } from "../cluster/cluster.js";
 import { PodReader, type UnshapedPod } from "../cluster/pod-reader.js";
 import type { ReplicaGroup } from "../cluster/replica-group.js";
 import { behaviourOf, type Behaviour } from "../kube/behaviour.js";
-import { isModelled, kindInfo } from "../kube/kinds.js";
-import { controllerOf, groupOf, idOf, valueAt, type KubeObject } from "../kube/meta.js";
+import { kindInfo, storedKind } from "../kube/kinds.js";
+import { controllerOf, idOf, valueAt, type KubeObject } from "../kube/meta.js";
 import type { NodeObject } from "../kube/objects.js";
 import type { PodObject } from "../kube/pod-spec.js";
 import { newestVersion } from "../kube/release.js";
@@ -20,11 +20,9 @@ export const DROPPED_KINDS: ReadonlySet<string> = new Set([
   "Endpoints",
 ]);
 
-/** A custom resource is filed as `Kind.group` if it shares a built-in kind's name, so that nothing mistakes it. */
 export function withStoredKind<T extends KubeObject>(object: T): T {
-  return kindInfo(object.kind) && !isModelled(object)
-    ? { ...object, kind: `${object.kind}.${groupOf(object.apiVersion)}` }
-    : object;
+  const kind = storedKind(object.apiVersion, object.kind);
+  return kind === object.kind ? object : { ...object, kind };
 }
 
 /** What a cluster holds of an object other than a pod; undefined if it has no use for it. */
@@ -76,7 +74,7 @@ export class ClusterLoader {
 
 /** A workload without a template, or a revision that has been scaled to nothing. */
 function isUnusable(object: KubeObject): boolean {
-  const path = templatePathOf(object);
+  const path = templatePathOf(object.kind);
   if (path && !valueAt(object, [...path, "spec", "containers"])) return true;
   return (
     object.kind === "ReplicaSet" &&

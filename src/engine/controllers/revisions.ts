@@ -1,7 +1,7 @@
 import type { Change, Cluster } from "../cluster/cluster.js";
 import { isActive, type Pod } from "../cluster/pod.js";
 import { hashText } from "../kube/hash.js";
-import { idOf, labelOf, type KubeObject } from "../kube/meta.js";
+import { idOf, labelOf, valueAt, type KubeObject } from "../kube/meta.js";
 import { containersOf, type PodTemplate } from "../kube/pod-spec.js";
 import { milliOf } from "../kube/quantity.js";
 import { toSelector } from "../kube/selector.js";
@@ -9,19 +9,26 @@ import { sameTemplate, sameValue, templateIdentity } from "../kube/template-iden
 import { REVISION_HASH_LABEL, TEMPLATE_HASH_LABEL, type Deployment, type StatefulSet } from "../kube/workloads.js";
 import { activePodsOf } from "./controller.js";
 import { GENERATION_ANNOTATION, GENERATION_LABEL } from "./daemon-set.js";
+import { asDeployment } from "./deployment-like.js";
 import { replicaSetFor } from "./deployment.js";
 
 /** The pod label that tells a kind's revisions apart, where the object itself records the current one. */
-const REVISION_LABELS: Record<string, string> = { StatefulSet: REVISION_HASH_LABEL, DaemonSet: GENERATION_LABEL };
+const REVISION_LABELS: Record<string, string> = {
+  StatefulSet: REVISION_HASH_LABEL,
+  CloneSet: REVISION_HASH_LABEL,
+  DaemonSet: GENERATION_LABEL,
+};
+
+const DEPLOYMENT_LIKE = ["Rollout", "DeploymentConfig"];
 
 function revisionOf(object: StatefulSet): string | undefined {
-  return object.kind === "StatefulSet"
+  return object.kind !== "DaemonSet"
     ? object.status?.updateRevision
     : object.metadata.annotations?.[GENERATION_ANNOTATION];
 }
 
 function withRevision(object: StatefulSet, revision: string | undefined): StatefulSet {
-  if (object.kind === "StatefulSet") return { ...object, status: { ...object.status, updateRevision: revision } };
+  if (object.kind !== "DaemonSet") return { ...object, status: { ...object.status, updateRevision: revision } };
   const { [GENERATION_ANNOTATION]: _old, ...annotations } = object.metadata.annotations ?? {};
   const mark = revision === undefined ? undefined : { [GENERATION_ANNOTATION]: revision };
   return { ...object, metadata: { ...object.metadata, annotations: { ...annotations, ...mark } } };
@@ -29,13 +36,18 @@ function withRevision(object: StatefulSet, revision: string | undefined): Statef
 
 function newRevision({ kind, metadata, spec }: StatefulSet): string {
   const hash = hashText(templateIdentity(spec.template));
-  return kind === "StatefulSet" ? `${metadata.name.slice(0, 50)}-${hash.toString(36)}` : String(hash);
+  return kind !== "DaemonSet" ? `${metadata.name.slice(0, 50)}-${hash.toString(36)}` : String(hash);
 }
 
 /** The updated object as the control plane would hold it: a changed template is a new revision. */
 export function revised<T extends KubeObject>(live: T, next: T): KubeObject {
-  if (!REVISION_LABELS[next.kind]) return next;
   const [before, after] = [live, next] as unknown as [StatefulSet, StatefulSet];
+  // Their status names the current revision.
+  if (DEPLOYMENT_LIKE.includes(next.kind))
+    return sameTemplate(before.spec.template, after.spec.template)
+      ? next
+      : ({ ...next, status: undefined } as KubeObject);
+  if (!REVISION_LABELS[next.kind]) return next;
   return withRevision(
     after,
     sameTemplate(before.spec.template, after.spec.template) ? revisionOf(before) : newRevision(after),
@@ -57,7 +69,7 @@ export function restarted(object: Deployment | StatefulSet): KubeObject {
 }
 
 /** For want of the live template: whether a running pod shows no sign of coming from another. */
-function couldComeFrom({ shape: { spec } }: Pod, template: PodTemplate): boolean {
+export function couldComeFrom({ shape: { spec } }: Pod, template: PodTemplate): boolean {
   const running = new Map(containersOf(spec).map(({ container }) => [container.name, container]));
   const sameContainers = containersOf(template.spec).every(({ container: { name, image, resources } }) => {
     const twin = running.get(name);
@@ -82,6 +94,7 @@ export function adoption(cluster: Cluster, object: KubeObject, origin: "snapshot
   const workload = object as StatefulSet;
   const isCurrent = (pod: Pod): boolean => origin === "snapshot" || couldComeFrom(pod, workload.spec.template);
   if (object.kind === "Deployment") return missingReplicaSets(cluster, object as Deployment, isCurrent);
+  if (DEPLOYMENT_LIKE.includes(object.kind)) return adoptedRevisions(cluster, object, isCurrent);
   const label = REVISION_LABELS[object.kind];
   if (!label) return [];
   const pod = newest(activePodsOf(cluster, object));
@@ -89,6 +102,18 @@ export function adoption(cluster: Cluster, object: KubeObject, origin: "snapshot
   const recorded = origin === "snapshot" && revisionOf(workload) !== undefined;
   if (recorded && (!pod || ofPod !== undefined)) return [];
   return [{ type: "put", object: withRevision(workload, pod && isCurrent(pod) ? ofPod : newRevision(workload)) }];
+}
+
+/** A dump often has a custom workload's revisions without the workload, or its pods without their revisions. */
+function adoptedRevisions(cluster: Cluster, object: KubeObject, isCurrent: (pod: Pod) => boolean): Change[] {
+  const isRollout = object.kind === "Rollout";
+  const sets = cluster.objects.ownedBy(idOf(object), isRollout ? "ReplicaSet" : "ReplicationController");
+  if (sets.length === 0) return isRollout ? missingReplicaSets(cluster, asDeployment(cluster, object), isCurrent) : [];
+  const pod = newest(sets.flatMap((set) => activePodsOf(cluster, set)));
+  if (valueAt(object, ["status"]) || !pod || !isCurrent(pod)) return [];
+  const mark = pod.shape.owner!.name.slice(object.metadata.name.length + 1);
+  const status = isRollout ? { currentPodHash: mark } : { latestVersion: Number(mark) };
+  return [{ type: "put", object: { ...object, status } as KubeObject }];
 }
 
 function missingReplicaSets(cluster: Cluster, deployment: Deployment, isCurrent: (pod: Pod) => boolean): Change[] {

@@ -2,11 +2,15 @@ import type { Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import { podsOfWorkload, workloadIdOf } from "../cluster/ownership.js";
 import { isActive, isFinished, type Pod } from "../cluster/pod.js";
+import { kindInfo } from "../kube/kinds.js";
 import { compareText, controllerOf, idOf, parseId, valueAt, type KubeObject, type Path } from "../kube/meta.js";
 import type { PodObject, PodTemplate } from "../kube/pod-spec.js";
-import { templatePathOf } from "../kube/workloads.js";
+import { isDeclaredWorkload, templatePathOf } from "../kube/workloads.js";
+import { cloneSetController } from "./clone-set.js";
 import type { Controller, PodOrder } from "./controller.js";
 import { daemonSetController } from "./daemon-set.js";
+import { declaredController } from "./declared.js";
+import { deploymentLikeController } from "./deployment-like.js";
 import { deploymentController } from "./deployment.js";
 import { cronJobController, jobController } from "./job.js";
 import { replicaSetController } from "./replica-set.js";
@@ -21,11 +25,16 @@ const CONTROLLERS = new Map<string, Controller<never>>(
     DaemonSet: daemonSetController,
     Job: jobController,
     CronJob: cronJobController,
+    Rollout: deploymentLikeController,
+    DeploymentConfig: deploymentLikeController,
+    CloneSet: cloneSetController,
   }),
 );
 
-export function controllerFor(kind: string): Controller | undefined {
-  return CONTROLLERS.get(kind) as Controller | undefined;
+/** Given only a kind, it misses declared workloads, whose controller never acts by itself. */
+export function controllerFor(object: KubeObject | string): Controller | undefined {
+  if (typeof object === "string") return CONTROLLERS.get(object) as Controller | undefined;
+  return isDeclaredWorkload(object) ? declaredController : controllerFor(object.kind);
 }
 
 /** Something that a user edits to change pods. */
@@ -43,7 +52,7 @@ export interface Workload {
 
 export function workloadOf(object: KubeObject): Workload {
   const { kind, metadata } = object;
-  const templatePath = templatePathOf(kind) ?? [];
+  const templatePath = templatePathOf(object) ?? [];
   const template = valueAt(object, templatePath) as PodTemplate;
   return {
     id: idOf(object),
@@ -58,8 +67,8 @@ export function workloadOf(object: KubeObject): Workload {
 
 export function findWorkload(cluster: Cluster, id: string): Workload | undefined {
   const object = cluster.objects.withId(id) ?? cluster.pods.get(id)?.object;
-  if (object) return templatePathOf(object.kind) ? workloadOf(object) : undefined;
-  if (podsOfWorkload(cluster, id).length === 0) return undefined;
+  if (object && templatePathOf(object)) return workloadOf(object);
+  if (object?.kind === "Node" || podsOfWorkload(cluster, id).length === 0) return undefined;
   const { kind, namespace = "", name } = parseId(id);
   return { id, kind, namespace, name, object: undefined, template: undefined, templatePath: [] };
 }
@@ -70,12 +79,16 @@ export function listWorkloads(cluster: Cluster): Workload[] {
   for (const kind of CONTROLLERS.keys()) {
     for (const object of cluster.objects.list(kind)) {
       const parent = cluster.objects.withId(ownerIdOf(object) ?? "");
-      if (!parent || !controllerFor(parent.kind)) ids.add(idOf(object));
+      if (!parent || !controllerFor(parent)) ids.add(idOf(object));
     }
   }
+  for (const kind of cluster.capturedKinds)
+    for (const object of kindInfo(kind) ? [] : cluster.objects.list(kind))
+      if (isDeclaredWorkload(object)) ids.add(idOf(object));
   for (const namespace of cluster.pods.namespaces()) {
     for (const shape of cluster.pods.shapesMatching(namespace, [])) {
-      if (shape.ownerId && cluster.objects.withId(shape.ownerId)?.metadata.namespace) continue;
+      const owner = cluster.objects.withId(shape.ownerId ?? "");
+      if (owner && templatePathOf(owner)) continue;
       for (const pod of cluster.pods.ofShape(shape)) if (isActive(pod)) ids.add(workloadIdOf(cluster, pod));
     }
   }
@@ -93,14 +106,14 @@ export interface Replicas {
 export function replicasOfWorkload(cluster: Cluster, { id, kind, object }: Workload): Replicas {
   const all = podsOfWorkload(cluster, id);
   const active = all.filter(isActive);
-  const controller = object && controllerFor(kind);
+  const controller = object && controllerFor(object);
   if (!controller)
     return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : active.length, current: active, old: [] };
   const current = new Set(controller.currentPods(cluster, object));
   return {
     desired: controller.desired(cluster, object),
     current: [...current],
-    old: active.filter((pod) => !current.has(pod)),
+    old: controller === declaredController ? [] : active.filter((pod) => !current.has(pod)),
   };
 }
 

@@ -48,6 +48,9 @@ const KINDS: readonly KindInfo[] = [
   }),
   ...table("networking.k8s.io", true, { NetworkPolicy: "networkpolicies netpol", Ingress: "ingresses ing" }),
   ...table("gateway.networking.k8s.io", true, { HTTPRoute: "httproutes", ReferenceGrant: "referencegrants refgrant" }),
+  ...table("argoproj.io", true, { Rollout: "rollouts ro" }),
+  ...table("apps.openshift.io", true, { DeploymentConfig: "deploymentconfigs dc" }),
+  ...table("apps.kruise.io", true, { CloneSet: "clonesets clone" }),
   ...table("karpenter.sh", false, { NodePool: "nodepools" }),
   ...table("discovery.k8s.io", true, { EndpointSlice: "endpointslices" }),
 ];
@@ -61,6 +64,11 @@ export function kindInfo(kind: string): KindInfo | undefined {
 /** True for the kinds that the engine reads. A custom resource that only shares such a name is not one. */
 export function isModelled(object: Pick<KubeObject, "apiVersion" | "kind">): boolean {
   return byKind.get(object.kind)?.group === groupOf(object.apiVersion);
+}
+
+/** A custom resource is filed as `Kind.group` if it shares a name with a kind above, so that nothing mistakes it. */
+export function storedKind(apiVersion: string, kind: string): string {
+  return byKind.has(kind) && !isModelled({ apiVersion, kind }) ? `${kind}.${groupOf(apiVersion)}` : kind;
 }
 
 /** The kind behind a word such as `deploy`, `Deployments` or `deployment.apps`. */

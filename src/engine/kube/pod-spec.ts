@@ -162,3 +162,9 @@ export function containersOf(spec: PodSpec): ContainerAt[] {
     (spec[list] ?? []).map((container, index): ContainerAt => ({ container, path: ["spec", list, index] })),
   );
 }
+
+/** A copy with each container replaced. */
+export function withEachContainer(spec: PodSpec, edit: (container: Container, index: number) => Container): PodSpec {
+  const initContainers = spec.initContainers?.map((it, index) => edit(it, spec.containers.length + index));
+  return { ...spec, containers: spec.containers.map(edit), initContainers };
+}

@@ -1,4 +1,4 @@
-import type { Condition, KubeObject, Labels, ObjectMeta, Path } from "./meta.js";
+import { valueAt, type Condition, type KubeObject, type Labels, type ObjectMeta, type Path } from "./meta.js";
 import type { PodTemplate } from "./pod-spec.js";
 import type { LabelSelector } from "./selector.js";
 
@@ -57,6 +57,9 @@ export interface CronJob extends KubeObject {
 
 const SPEC_TEMPLATE: Path = ["spec", "template"];
 
+/** Custom resources. The API server takes them without looking at their templates, which may be missing. */
+export const VENDOR_WORKLOADS: readonly string[] = ["Rollout", "DeploymentConfig", "CloneSet"];
+
 const TEMPLATE_PATHS: ReadonlyMap<string, Path> = new Map([
   ["Deployment", SPEC_TEMPLATE],
   ["StatefulSet", SPEC_TEMPLATE],
@@ -66,6 +69,7 @@ const TEMPLATE_PATHS: ReadonlyMap<string, Path> = new Map([
   ["Job", SPEC_TEMPLATE],
   ["CronJob", ["spec", "jobTemplate", "spec", "template"]],
   ["Pod", []],
+  ...VENDOR_WORKLOADS.map((kind): [string, Path] => [kind, SPEC_TEMPLATE]),
 ]);
 
 export const WORKLOAD_KINDS: readonly string[] = [...TEMPLATE_PATHS.keys()];
@@ -80,8 +84,16 @@ export function parseFieldPath(text: string): Path {
 /** Where the pod template is; undefined for what makes no pods. Given only a kind, it misses declared workloads. */
 export function templatePathOf(object: KubeObject | string): Path | undefined {
   if (typeof object === "string") return TEMPLATE_PATHS.get(object);
+  const known = TEMPLATE_PATHS.get(object.kind);
+  if (known && !VENDOR_WORKLOADS.includes(object.kind)) return known;
   const declared = object.metadata.annotations?.[TEMPLATE_ANNOTATION];
-  return TEMPLATE_PATHS.get(object.kind) ?? (declared ? parseFieldPath(declared) : undefined);
+  const path = known ?? (typeof declared === "string" ? parseFieldPath(declared) : undefined);
+  return path && Array.isArray(valueAt(object, [...path, "spec", "containers"])) ? path : undefined;
+}
+
+/** A workload of a kind that only berth.yaml knows. */
+export function isDeclaredWorkload(object: KubeObject): boolean {
+  return !TEMPLATE_PATHS.has(object.kind) && templatePathOf(object) !== undefined;
 }
 
 export const TEMPLATE_HASH_LABEL = "pod-template-hash";

@@ -59,21 +59,24 @@ export function templatePool(cluster: Cluster, template: NodeTemplate): Pool {
   };
 }
 
-/** Stands for a cluster that berth cannot see: one node of each template in each of its zones. */
+/** With fewer, replicas would seem to crowd on one node. */
+const STAND_IN_NODES = 3;
+
+/** Stands for a cluster that berth cannot see: a few nodes of each template, and one at least in each of its zones. */
 export function templateNodes(cluster: Cluster, templates: readonly NodeTemplate[]): NodeObject[] {
   return templates.flatMap((template) => {
     const pool = templatePool(cluster, template);
-    return pool
-      .valuesOf(ZONE_LABEL, [])
-      .slice(0, template.maxNodes)
-      .map((zone) =>
-        newNode(
-          cluster,
-          pool,
-          zone ? `${pool.name}-${zone}` : pool.name,
-          zone ? { [ZONE_LABEL]: zone } : {},
-          pool.allocatable([]),
-        ),
+    const zones = pool.valuesOf(ZONE_LABEL, []);
+    const length = Math.min(Math.max(STAND_IN_NODES, zones.length), template.maxNodes ?? Infinity);
+    return Array.from({ length }, (_, index) => {
+      const zone = zones[index % zones.length];
+      return newNode(
+        cluster,
+        pool,
+        `${pool.name}-${index + 1}`,
+        zone ? { [ZONE_LABEL]: zone } : {},
+        pool.allocatable([]),
       );
+    });
   });
 }
