@@ -13,3 +13,4 @@ export type { Snapshot } from "../report/snapshot.js";
 export { parseStep, parseSteps, simulate, type SimulateOptions, type Step } from "./simulate.js";
 export type * from "../report/simulation.js";
 export { fix, type FixOptions } from "./fix.js";
+export type { BerthPlugin, PluginBinding, PluginNode, PluginPod } from "../engine/kube/team-plugin.js";
