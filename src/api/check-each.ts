@@ -1,0 +1,48 @@
+import { UsageError } from "../engine/kube/usage-error.js";
+import { ClusterError } from "../input/input-error.js";
+import type { ManifestSet } from "../input/sources/manifests.js";
+import type { ClusterReports } from "../report/cluster-reports.js";
+import { API_VERSION } from "../report/documents.js";
+import { readBaseline } from "./baseline.js";
+import { checkLoaded } from "./check.js";
+import { loadInputs } from "./inputs.js";
+import type { InputOptions } from "./options.js";
+import { readManifestSets } from "./read-manifests.js";
+
+export interface CheckEachOptions extends InputOptions {
+  /** Each is a cluster of its own. */
+  eachContext?: readonly string[];
+  /** Each is a whole cluster: a file, or a folder of its parts. */
+  eachSnapshot?: readonly string[];
+}
+
+/** Runs `check` against one cluster after another. One that cannot be reached does not stop the others. */
+export async function checkEach(options: CheckEachOptions): Promise<ClusterReports> {
+  const { eachContext = [], eachSnapshot = [] } = options;
+  if (options.snapshots?.length || options.context || (options.offline && eachContext.length > 0))
+    throw new UsageError(
+      "--each-context and --each-snapshot name the clusters; leave out --context, --snapshot and --offline",
+    );
+  const targets = [
+    ...[...new Set(eachContext)].map((name) => ({ name, choice: { context: name } })),
+    ...[...new Set(eachSnapshot)].map((name) => ({ name, choice: { snapshots: [name] } })),
+  ];
+  // Standard input can be read only once.
+  let sets: Promise<ManifestSet[]> | undefined;
+  const clusters: ClusterReports["clusters"] = [];
+  for (const { name, choice } of targets) {
+    try {
+      const inputs = await loadInputs({ ...options, ...choice }, (resolved) => (sets ??= readManifestSets(resolved)));
+      const { baseline } = inputs.options;
+      clusters.push({
+        name,
+        report: checkLoaded(inputs, baseline ? await readBaseline(baseline) : undefined),
+        error: null,
+      });
+    } catch (error) {
+      if (!(error instanceof ClusterError)) throw error;
+      clusters.push({ name, report: null, error: error.message });
+    }
+  }
+  return { apiVersion: API_VERSION, kind: "ClusterReports", clusters };
+}
