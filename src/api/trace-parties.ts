@@ -5,9 +5,10 @@ import { podsOfWorkload } from "../engine/cluster/ownership.js";
 import { isActive, isFinished, type Pod } from "../engine/cluster/pod.js";
 import { nextPod } from "../engine/controllers/create-pod.js";
 import { findWorkload, listWorkloads } from "../engine/controllers/workload.js";
-import { kindNamed } from "../engine/kube/kinds.js";
+import { kindInfo, kindNamed } from "../engine/kube/kinds.js";
 import { compareText, idOf } from "../engine/kube/meta.js";
 import { UsageError } from "../engine/kube/usage-error.js";
+import { templatePathOf } from "../engine/kube/workloads.js";
 import type { Inputs } from "./inputs.js";
 import { resolveTarget } from "./targets.js";
 
@@ -22,7 +23,7 @@ export function resolveId({ cluster, submitted = [], scope }: Inputs, target: st
   const manifests = new Set(submitted.map(({ id }) => id));
   if (cluster.objects.withId(target) ?? cluster.pods.get(target)) return target;
   const existing =
-    kind && ["Service", "Ingress", "HTTPRoute"].includes(kind)
+    kind && !templatePathOf(kind) && (kind === "HTTPRoute" || kindInfo(kind))
       ? cluster.objects.list(kind).map(idOf)
       : [...cluster.pods.all(), ...listWorkloads(cluster)].map(({ id }) => id);
   const known = [...existing, ...(kind ? manifests : [])];

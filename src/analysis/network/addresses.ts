@@ -14,10 +14,22 @@ export function canonical(address: string): string {
   return familyOf(address) === "IPv6" && isAddress(address) ? ipaddr.parse(address).toString() : address;
 }
 
+type Range = ReturnType<typeof ipaddr.parseCIDR>;
+
+// A policy may list thousands of ranges, and parsing is most of the cost of trying one.
+const MOST_PARSED = 50_000;
+const parsed = new Map<string, Range | undefined>();
+
+function rangeOf(text: string): Range | undefined {
+  if (parsed.size > MOST_PARSED) parsed.clear();
+  if (!parsed.has(text)) parsed.set(text, ipaddr.isValidCIDR(text) ? ipaddr.parseCIDR(text) : undefined);
+  return parsed.get(text);
+}
+
 export function inRange(address: string, range: string): boolean {
-  const cidr = String(range).trim();
-  if (familyOf(address) !== familyOf(cidr) || !ipaddr.isValid(address) || !ipaddr.isValidCIDR(cidr)) return false;
-  return ipaddr.parse(address).match(ipaddr.parseCIDR(cidr));
+  const [host] = rangeOf(`${address}/0`) ?? [];
+  const block = rangeOf(range.trim());
+  return host !== undefined && block?.[0].kind() === host.kind() && host.match(block);
 }
 
 /** Undefined when the address is not known and would decide. */

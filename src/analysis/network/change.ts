@@ -55,7 +55,7 @@ export class NetworkChange {
       if (!live) this.created.add(id);
       if (!live || problems.length > 0) continue;
       if (!this.earlier.has(id)) this.earlier.set(id, live);
-      const template = templatePathOf(object.kind);
+      const template = templatePathOf(object);
       if (!template) continue;
       const path = [...template, "metadata", "labels"];
       const [before = {}, after = {}] = [live, object].map((it) => valueAt(it, path) as Labels | undefined);

@@ -145,10 +145,10 @@ function isFromController({ metadata }: EndpointSlice): boolean {
 }
 
 function endpointsOfSlice(cluster: Cluster, slice: EndpointSlice): Endpoint[] {
-  const { addressType: family, endpoints = [], metadata } = slice;
+  const { addressType: family, endpoints, metadata } = slice;
   if (family !== "IPv4" && family !== "IPv6") return [];
   const ports = new Map(slice.ports?.flatMap(({ name = "", port }) => (port ? [[name, port] as const] : [])));
-  return endpoints.map(({ addresses, conditions, targetRef, hints, nodeName, zone, hostname }) => ({
+  return (endpoints ?? []).map(({ addresses, conditions, targetRef, hints, nodeName, zone, hostname }) => ({
     pod:
       targetRef?.kind === "Pod"
         ? cluster.pods.get(objectId("Pod", targetRef.namespace ?? metadata.namespace, targetRef.name ?? ""))

@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { folderWith } from "../../test/support/folder-with.js";
+import { NODES, policy, served, service, traceIn } from "../../test/support/network-objects.js";
+import { containers, deployment, given, workload } from "../../test/support/objects.js";
+import { runBerth } from "../../test/support/run-berth.js";
+import { loadInputs } from "./inputs.js";
+import { trace, traceLoaded } from "./trace.js";
+
+const LISTENING = { containers: containers({}, { ports: [{ name: "http", containerPort: 8080 }] }) };
+const WEB = [served("web-1", "10.0.0.1"), service("web", { clusterIP: "10.96.0.5" })];
+
+test("tracing manifests leaves the cluster as it was", async () => {
+  const inputs = await loadInputs(given([...NODES, ...WEB], [deployment("client", 2), policy("deny")]));
+  const state = () => [...inputs.cluster.pods.all(), ...inputs.cluster.objects.all()];
+  const before = state();
+  const first = traceLoaded(inputs, { target: "svc/web", from: "deploy/client" });
+  expect(first.verdict).toBe("blocked");
+  expect(state()).toEqual(before);
+  expect(traceLoaded(inputs, { target: "svc/web", from: "deploy/client" })).toEqual(first);
+});
+
+test.each([
+  ["svc/web", WEB, "networkpolicies"],
+  ["svc/web", [WEB[0]], "services"],
+  ["svc/web", [WEB[1]], "pods"],
+  ["pod/web-1", [WEB[0]], "services"],
+  ["ing/web", WEB, "ingresses"],
+])("%s in a dump that lacks a kind is unknown, with the line that captures it (%#)", async (target, objects, kinds) => {
+  const result = await trace({ ...given([...NODES, ...objects]), target });
+  expect(result).toMatchObject({ verdict: "unknown", capture: `kubectl get ${kinds} -A -o json` });
+});
+
+test.each(["Deployment", "StatefulSet", "DaemonSet"])(
+  "without a cluster, the pods of a %s count as placed",
+  async (kind) => {
+    const objects = [workload(kind, "web", LISTENING, kind === "DaemonSet" ? {} : { replicas: 2 }), service("web")];
+    const { verdict, paths } = await trace({ manifests: [{ objects }], offline: true, target: "svc/web" });
+    expect([verdict, paths[0].endpoints.length]).toEqual(["reachable", kind === "DaemonSet" ? 1 : 2]);
+  },
+);
+
+test("an address stands for its Service or pod", async () => {
+  expect((await traceIn(WEB, "10.96.0.5:80")).target).toBe("Service/default/web");
+  expect((await traceIn(WEB, "10.0.0.1")).target).toBe("Pod/default/web-1");
+});
+
+test.each([
+  ["svc/wbe", {}, "did you mean Service/default/web?"],
+  ["node/n1", {}, "name a pod, a workload, a Service"],
+  ["a b", {}, "cannot trace"],
+  ["svc/web", { port: "70000" }, "is not a port"],
+  ["svc/web", { from: "10.0.0.0/8" }, "one address"],
+  ["svc/web", { from: "svc/web" }, "takes a pod, a workload or an address"],
+])("%s with %j is refused", async (target, question, message) => {
+  await expect(traceIn(WEB, target, question)).rejects.toThrow(message);
+});
+
+test("the command shows the path, points at the policy's line and exits 1", async () => {
+  const folder = await folderWith({
+    "cluster.json": JSON.stringify({
+      kind: "List",
+      apiVersion: "v1",
+      items: [...NODES, ...WEB, served("probe", "10.0.0.2")],
+    }),
+    "policy.json": JSON.stringify(policy("web"), null, 1),
+  });
+  const line = ["trace", "svc", "web", "--from", "pod/probe", "--snapshot", join(folder, "cluster.json")];
+  const blocked = await runBerth([...line, "-f", join(folder, "policy.json")]);
+  expect(blocked.status).toBe(1);
+  expect(blocked.stdout).toContain("service/web from pod/probe: blocked.");
+  expect(blocked.stdout).toMatch(/✗ ingress {4}no policy lets probe in to web-1 on 8080\/TCP[^]*policy.json:9/);
+
+  const unknown = await runBerth([...line, "--fail-on", "warning"]);
+  expect(unknown.status).toBe(1);
+  expect(unknown.stdout).toContain("kubectl get networkpolicies -A -o json");
+});
