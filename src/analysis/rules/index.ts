@@ -29,7 +29,6 @@ import localDataLost from "./local-data-lost.js";
 import localTrafficHasNoEndpoint from "./local-traffic-has-no-endpoint.js";
 import minDomainsUnreachable from "./min-domains-unreachable.js";
 import namespaceMissing from "./namespace-missing.js";
-import neverSettles from "./never-settles.js";
 import noRoom from "./no-room.js";
 import nodeNameCannotWork from "./node-name-cannot-work.js";
 import nodeNameSkipsScheduler from "./node-name-skips-scheduler.js";
@@ -106,7 +105,6 @@ export const RULES: readonly Rule[] = [
   localTrafficHasNoEndpoint,
   minDomainsUnreachable,
   namespaceMissing,
-  neverSettles,
   noRoom,
   nodeNameCannotWork,
   nodeNameSkipsScheduler,
