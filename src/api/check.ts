@@ -19,7 +19,10 @@ export interface CheckOptions extends InputOptions {
 
 /** What will go wrong if the manifests are applied; without manifests, what is silently wrong in the cluster now. */
 export async function check(options: CheckOptions = {}): Promise<CheckReport> {
-  const inputs = await loadInputs(options);
+  return checkWithBaseline(await loadInputs(options), options);
+}
+
+export async function checkWithBaseline(inputs: Inputs, options: Pick<CheckOptions, "write">): Promise<CheckReport> {
   const path = inputs.options.baseline;
   if (options.write && !path) throw new UsageError("check --write records a baseline, and needs --baseline FILE");
   if (options.write) await writeBaseline(path!, checkLoaded(inputs, undefined, 0).findings);
@@ -59,7 +62,7 @@ export function checkLoaded(inputs: Inputs, baseline?: Baseline, effort = EFFORT
       workloads: context.subjects.map((subject) => resultOf(subject, hasCluster)),
       ...examine(context, baseline),
     }));
-    const fixes = findFixes(bench, { ...found, effort });
+    const fixes = findFixes(bench, found, effort);
     return {
       apiVersion: API_VERSION,
       kind: "CheckReport",

@@ -31,7 +31,7 @@ export function withFixes(explanation: Explanation, inputs: Inputs, baseline?: B
       return examine({ ...context, subjects, ...(!submitted && { objectsToCheck: () => [] }) }, baseline);
     });
     const wanted = found.wanted.filter(({ object }) => ids.has(object));
-    const fixes = findFixes(bench, { ...found, wanted, effort: EFFORT.check });
+    const fixes = findFixes(bench, { ...found, wanted }, EFFORT.check);
     return {
       ...fixes,
       findings: findingsWithFixes(

@@ -2,12 +2,14 @@ import { applySupporting, explainManifest, isWorkload } from "../analysis/explai
 import { explainWorkload, type Explained } from "../analysis/explain/explain-workload.js";
 import { isInScope } from "../analysis/scope.js";
 import type { Submitted } from "../analysis/submitted.js";
-import { workloadIdOf } from "../engine/cluster/ownership.js";
+import { podsOfWorkload, workloadIdOf } from "../engine/cluster/ownership.js";
+import { isWaiting } from "../engine/cluster/pod.js";
 import { findWorkload, listWorkloads } from "../engine/controllers/workload.js";
 import { compareText } from "../engine/kube/meta.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import { API_VERSION } from "../report/documents.js";
 import type { Explanation } from "../report/explanation.js";
+import { groupPending } from "../report/pending-groups.js";
 import { readBaseline } from "./baseline.js";
 import { withFixes } from "./explain-fixes.js";
 import { explanationOf } from "./explanation-of.js";
@@ -52,7 +54,9 @@ export function explainLoaded(inputs: Inputs, { target, node }: Pick<ExplainOpti
       return explanationOf(explained, manifest);
     });
   });
-  return { apiVersion: API_VERSION, kind: "Explanation", input: summary, node: node ?? null, workloads };
+  const waitingOf = (id: string): number => podsOfWorkload(cluster, id).filter(isWaiting).length;
+  const pending = target === undefined && !inputs.submitted ? groupPending(workloads, waitingOf) : null;
+  return { apiVersion: API_VERSION, kind: "Explanation", input: summary, node: node ?? null, workloads, pending };
 }
 
 function targetIds(

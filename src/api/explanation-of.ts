@@ -1,8 +1,10 @@
 import type { Explained } from "../analysis/explain/explain-workload.js";
+import { reasonsOf } from "../analysis/explain/pools.js";
 import { whyItWins, winnersOf } from "../analysis/explain/ranking.js";
 import type { Submitted } from "../analysis/submitted.js";
 import { podKey } from "../engine/cluster/pod.js";
 import type { Path } from "../engine/kube/meta.js";
+import { isTaken } from "../engine/scaling/offer.js";
 import type { Part } from "../input/manifest/manifest.js";
 import type { Location } from "../report/documents.js";
 import type { NodeExplanation, WorkloadExplanation } from "../report/explanation.js";
@@ -52,6 +54,12 @@ export function explanationOf(explained: Explained, manifest: Submitted | undefi
       location: at(path, part),
       evidence: evidence.map(({ label, text, path: field }) => ({ label, text, location: at(field, "value") })),
       notes,
+    })),
+    pools: (explained.offers ?? []).map((offer) => ({
+      name: offer.pool.name,
+      source: offer.pool.source,
+      grows: isTaken(offer),
+      reasons: reasonsOf(offer),
     })),
     fixes: [],
     refusals: explained.problems.map(({ by, message, path }) => ({ by, message, location: at(path) })),

@@ -10,8 +10,14 @@ import { locateField } from "./locations.js";
 export function resultOf(outcome: Outcome, hasCluster = true): WorkloadResult {
   const { workload, desired } = outcome;
   return hasCluster
-    ? { workload: workload.id, desired, scheduled: outcome.scheduled, unknown: outcome.unknown }
-    : { workload: workload.id, desired, scheduled: 0, unknown: desired };
+    ? {
+        workload: workload.id,
+        desired,
+        scheduled: outcome.scheduled,
+        unknown: outcome.unknown,
+        needsNode: outcome.needsNode,
+      }
+    : { workload: workload.id, desired, scheduled: 0, unknown: desired, needsNode: 0 };
 }
 
 /** Findings as plain data, with files and lines in place of fields. */

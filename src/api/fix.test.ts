@@ -87,6 +87,16 @@ describe("writing", () => {
     expect((await check(options)).workloads).toMatchObject([{ scheduled: 4 }]);
   });
 
+  test("where kubectl has no record of the old key, renaming it is not enough", async () => {
+    const [live, ...rest] = running(renamedKey(), ["edge-1", "edge-2"]);
+    const created = { ...live, metadata: { ...live.metadata, annotations: {} } };
+    const { options, read } = project({ "web.yaml": yamlOf(renamedKey()) }, [...CLUSTER, created, ...rest]);
+    expect((await fix(options)).patches).toEqual([]);
+    await fix({ ...options, write: true, unsafe: true });
+    expect(read("web.yaml")).toContain("example.com/pool: edge\n        pool: null\n");
+    expect(await errorsIn(options)).toEqual([]);
+  });
+
   test("of two fixes that want the same room, one is made", async () => {
     const big = (name) => renamedKey(name, 2, { containers: containers({ cpu: "3" }) });
     const { options } = project({ "a.yaml": yamlOf(big("a")), "b.yaml": yamlOf(big("b")) });

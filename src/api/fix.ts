@@ -67,10 +67,10 @@ function fixedFindings({ steps }: Convergence, inputs: Inputs): Finding[] {
 async function patchOf(file: SourceFile, text: string): Promise<FilePatch> {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
   const path = relative(".", file.name).replaceAll(sep, "/");
-  // To `patch`, the byte order mark is part of the first line, and a name ends at a space unless a tab follows.
+  // To `patch`, the byte order mark is part of the first line, and a name ends at a space unless a label follows it.
   const mark = file.bom && file.encoding === "utf-8" ? "\uFEFF" : "";
-  const end = path.includes(" ") ? "" : undefined;
+  const [old, next] = path.includes(" ") ? ["(old)", "(new)"] : [];
   const style = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  const diff = createTwoFilesPatch(`a/${path}`, `b/${path}`, mark + file.text, mark + text, end, end, style);
+  const diff = createTwoFilesPatch(`a/${path}`, `b/${path}`, mark + file.text, mark + text, old, next, style);
   return { file: file.name, diff, encoding: file.encoding };
 }

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Inputs } from "../api/inputs.js";
 import { packageVersion } from "../api/package-files.js";
 import type { CheckReport, Finding } from "../report/documents.js";
 import { jsonChunks } from "../report/json-chunks.js";
 import type { Renderers } from "./outputs.js";
 import type { FailOn } from "./shared-flags.js";
 
-export const CHECK_FORMATS = ["sarif", "github", "gitlab", "junit", "markdown"];
+export const CHECK_FORMATS = ["sarif", "github", "gitlab", "junit", "markdown", "html"];
 
 function repositoryRoot(): string {
   for (let folder = resolve(); folder !== dirname(folder); folder = dirname(folder))
@@ -27,11 +28,12 @@ function fromRoot(report: CheckReport): CheckReport {
   return { ...report, findings: report.findings.map(moved), silenced: report.silenced.map(moved) };
 }
 
-export function checkRenderers(failOn: FailOn): Renderers<CheckReport> {
+export function checkRenderers(inputs: Inputs, failOn: FailOn): Renderers<CheckReport> {
   return {
     text: async (report, term) => (await import("../report/check-text.js")).renderCheck(report, term, Date.now()),
     markdown: async (report, { verbose }) =>
       (await import("../report/check-markdown.js")).renderCheckMarkdown(fromRoot(report), verbose, Date.now()),
+    html: async (report) => (await import("../api/html-report.js")).htmlReport(inputs, report),
     github: async (report) => (await import("../report/check-github.js")).renderGithub(fromRoot(report)),
     gitlab: async (report) => jsonChunks((await import("../report/check-gitlab.js")).codeQualityOf(fromRoot(report))),
     junit: async (report) => (await import("../report/check-junit.js")).renderJunit(fromRoot(report), failOn),

@@ -1,7 +1,7 @@
 import { plural } from "../analysis/wording.js";
 import type { CheckReport } from "./documents.js";
 import { countsOf, findingBlocks } from "./finding-text.js";
-import { fixHint } from "./fix-wording.js";
+import { fixHint, unplacedCounts } from "./fix-wording.js";
 import { inputHeading } from "./input-text.js";
 import { paragraphs, wrap, type Terminal } from "./terminal.js";
 
@@ -11,12 +11,15 @@ function placementSummary({ workloads, input }: CheckReport): string {
   const sum = (count: (result: (typeof workloads)[number]) => number): number =>
     workloads.reduce((total, it) => total + count(it), 0);
   const placed = sum(({ scheduled, desired }) => Math.min(scheduled, desired));
-  const unknown = sum((it) => it.unknown);
+  const rest = unplacedCounts(
+    sum((it) => it.unknown),
+    sum((it) => it.needsNode),
+  );
   const pods = plural(
     sum(({ desired }) => desired),
     "pod",
   );
-  return `${placed} of ${pods} placed${unknown > 0 ? `, ${unknown} unknown` : ""}, in ${plural(workloads.length, "workload")}.`;
+  return `${placed} of ${pods} placed${rest}, in ${plural(workloads.length, "workload")}.`;
 }
 
 /** The counts, in a line. */

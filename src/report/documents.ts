@@ -38,7 +38,7 @@ export interface Fix {
   /** It keeps the author's intent and is the only candidate. `berth fix` makes any other only with `--unsafe`. */
   safe: boolean;
   /** How the workload ends up with it. Null for other objects, and when there is no cluster. */
-  simulated: { desired: number; scheduled: number; unknown: number; nodes: string[] } | null;
+  simulated: { desired: number; scheduled: number; unknown: number; needsNode: number; nodes: string[] } | null;
   /** The lines that go, each after a `-`, and those that come, each after a `+`. */
   lines: string[];
   /** For a POSIX shell, where the repair is on the cluster's side. berth never runs it. */
@@ -78,6 +78,8 @@ export interface WorkloadResult {
   scheduled: number;
   /** Pods whose fate berth cannot know. They are not in `scheduled`. */
   unknown: number;
+  /** Pods that wait for a node which an autoscaler would add. They are not in `scheduled`. */
+  needsNode: number;
 }
 
 export interface CheckReport {

@@ -4,13 +4,17 @@ import type { CauseExplanation, Explanation, NodeExplanation, WorkloadExplanatio
 import { changeLines, fixHint, simulatedResult } from "./fix-wording.js";
 import { formatLocation, inputHeading } from "./input-text.js";
 import { matrixLines, rankingLines } from "./matrix-text.js";
+import { pendingSections } from "./pending-groups.js";
 import { allPrintable, pad, paragraphs, sentence, widthOf, wrap, type Terminal } from "./terminal.js";
 
 export function renderExplanation(document: Explanation, term: Terminal, now: number): string {
-  const { workloads, node, input } = allPrintable(document);
-  const sections = workloads.flatMap((workload) =>
-    node === null ? workloadSections(workload, term) : nodeSections(workload, node, term),
-  );
+  const { workloads, node, input, pending } = allPrintable(document);
+  const sections =
+    pending && workloads.length > 1 && node === null && !term.verbose
+      ? pendingSections(pending, workloads, term)
+      : workloads.flatMap((workload) =>
+          node === null ? workloadSections(workload, term) : nodeSections(workload, node, term),
+        );
   const all = [
     inputHeading(input, term, now),
     ...(workloads.length > 0 ? sections : [["No pod is waiting for a node."]]),

@@ -1,4 +1,5 @@
 import type { API_VERSION, Finding, InputSummary, Location } from "./documents.js";
+import type { PendingGroup } from "./pending-groups.js";
 
 export interface Explanation {
   apiVersion: typeof API_VERSION;
@@ -7,6 +8,8 @@ export interface Explanation {
   /** The node that the user asked about. */
   node: string | null;
   workloads: WorkloadExplanation[];
+  /** Only when all Pending pods were asked for. */
+  pending: PendingGroup[] | null;
 }
 
 export interface Eviction {
@@ -51,6 +54,8 @@ export interface WorkloadExplanation {
   winners: string[];
   winReason: string | null;
   causes: CauseExplanation[];
+  /** When no node takes the pod: what each pool would do. */
+  pools: { name: string; source: "NodePool" | "berth.yaml"; grows: boolean; reasons: string[] }[];
   /** What `check` finds in the workload and has a fix for. */
   fixes: Finding[];
   /** Why the API server refuses it. */

@@ -1,15 +1,21 @@
-import { listOf } from "../analysis/wording.js";
+import { listOf, plural } from "../analysis/wording.js";
 import type { Finding, Fix } from "./documents.js";
 import { printable, type Colors } from "./terminal.js";
 
 export const fixName = ({ safe }: Fix): string => (safe ? "fix" : "unsafe fix");
 
+/** What follows "3 of 5 placed". */
+export function unplacedCounts(unknown: number, needsNode: number): string {
+  const growth = needsNode > 0 ? `, ${plural(needsNode, "needs", "need")} a new node` : "";
+  return `${unknown > 0 ? `, ${unknown} unknown` : ""}${growth}`;
+}
+
 /** `simulated, 2 of 2 placed`. */
 export function simulatedResult({ simulated }: Fix, withNodes = false): string {
   if (!simulated || simulated.desired === 0) return "simulated";
-  const { desired, scheduled, unknown, nodes } = simulated;
+  const { desired, scheduled, unknown, needsNode, nodes } = simulated;
   const where = withNodes && nodes.length > 0 ? ` on ${listOf(nodes)}` : "";
-  return `simulated, ${scheduled} of ${desired} placed${where}${unknown > 0 ? `, ${unknown} unknown` : ""}`;
+  return `simulated, ${scheduled} of ${desired} placed${where}${unplacedCounts(unknown, needsNode)}`;
 }
 
 /** The -/+ lines without the indentation that they share, and the command. */

@@ -7,7 +7,7 @@ import { isWellFormed, type Submitted } from "../submitted.js";
 import { explainWorkload, refusedWorkload, type Explained } from "./explain-workload.js";
 
 /** Stores the object, but lets no controller act on it. */
-function store(cluster: Cluster, { actions }: Applied): void {
+export function store(cluster: Cluster, { actions }: Applied): void {
   for (const action of actions) if (action.type !== "create-pod" && action.type !== "remove-pod") cluster.apply(action);
 }
 

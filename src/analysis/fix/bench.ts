@@ -1,12 +1,15 @@
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import { planApply } from "../../engine/controllers/apply.js";
 import { findWorkload } from "../../engine/controllers/workload.js";
 import { LAST_APPLIED_ANNOTATION } from "../../engine/kube/apply-merge.js";
 import { parseId, type KubeObject } from "../../engine/kube/meta.js";
+import { templatePathOf } from "../../engine/kube/workloads.js";
 import { playOut, settleLive, type CheckContext, type CheckInputs } from "../check/context.js";
 import { Subject } from "../check/subject.js";
+import { store } from "../explain/explain-manifest.js";
 import { applyPolicy } from "../policy/apply-policy.js";
 import { runRules } from "../rules/run-rules.js";
-import { Simulation } from "../simulate/simulation.js";
+import type { Simulation } from "../simulate/simulation.js";
 import { isWellFormed, type Submitted } from "../submitted.js";
 import { Tally } from "./obstacles.js";
 import { playCommand } from "./play-command.js";
@@ -17,6 +20,7 @@ export interface Placement {
   desired: number;
   scheduled: number;
   unknown: number;
+  needsNode: number;
   nodes: string[];
 }
 
@@ -58,20 +62,31 @@ export class Bench {
   }
 
   /**
-   * Runs `attempt` with the manifests applied. Pods that are stuck then, other than those of `wanted`, are taken away,
-   * or each replay would try them all again. They stay where a quota counts them.
+   * Runs `attempt` with the manifests applied. A pod that is stuck takes no room, yet each replay would try it again. So,
+   * unless a quota counts them, only `wanted` workloads keep such pods, and those that never `moved` one are just stored.
    */
-  beside(others: readonly Submitted[], wanted: ReadonlySet<string>, attempt: () => void): void {
+  beside(
+    others: readonly Submitted[],
+    moved: ReadonlySet<string>,
+    wanted: ReadonlySet<string>,
+    attempt: () => void,
+  ): void {
     const { cluster } = this.inputs;
+    const hasQuota = (namespace?: string): boolean => cluster.objects.list("ResourceQuota", namespace).length > 0;
+    const isIdle = ({ id, object }: Submitted): boolean =>
+      Boolean(templatePathOf(object)?.length) && !moved.has(id) && !hasQuota(object.metadata.namespace);
     cluster.trial(() => {
-      if (others.length > 0) {
-        const simulation = new Simulation(cluster);
-        simulation.applyManifests(others.filter(isWellFormed));
+      const readable = others.filter(isWellFormed);
+      const active = readable.filter((it) => !isIdle(it));
+      if (active.length > 0) {
+        const simulation = this.atRest.branch();
+        simulation.applyManifests(active);
         simulation.settle();
       }
+      for (const it of readable.filter(isIdle)) store(cluster, planApply(cluster, it));
       for (const pod of [...cluster.pods.waiting]) {
-        const isCounted = cluster.objects.list("ResourceQuota", pod.shape.namespace).length > 0;
-        if (!isCounted && !wanted.has(workloadIdOf(cluster, pod))) cluster.apply({ type: "delete-pod", id: pod.id });
+        if (hasQuota(pod.shape.namespace) || wanted.has(workloadIdOf(cluster, pod))) continue;
+        cluster.apply({ type: "delete-pod", id: pod.id });
       }
       attempt();
     });
@@ -106,9 +121,9 @@ export class Bench {
   }
 }
 
-function placementOf({ desired, scheduled, unknown, placed }: Subject): Placement {
+function placementOf({ desired, scheduled, unknown, needsNode, placed }: Subject): Placement {
   const nodes = new Set(placed.filter(({ doubt }) => !doubt).map(({ nodeName }) => nodeName!));
-  return { desired, scheduled, unknown, nodes: [...nodes].sort() };
+  return { desired, scheduled, unknown, needsNode, nodes: [...nodes].sort() };
 }
 
 /** The check of a cluster, for one object, the workloads that lost pods, and those on the nodes that changed. */

@@ -59,7 +59,7 @@ export function converge(bench: Bench, unsafe: boolean, baseline?: Baseline): Co
   };
 
   for (;;) {
-    const fixes = findFixes(bench, { ...last, effort: EFFORT.fix });
+    const fixes = findFixes(bench, last, EFFORT.fix);
     const candidates = last.wanted.flatMap((finding): Step[] => {
       const fix = fixes.of.get(finding);
       return fix && isWritable(fix) && (fix.safe || unsafe) ? [{ finding, fix, submitted: last.submitted! }] : [];

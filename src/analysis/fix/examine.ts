@@ -8,15 +8,18 @@ import { Tally } from "./obstacles.js";
 /** What the rules found. */
 export interface Examination {
   submitted: readonly Submitted[] | undefined;
-  /** The findings to report, and so to fix. */
+  /** The findings to report, and so to fix. Worst first. */
   wanted: Judged[];
   silenced: Silenced[];
   /** With those that the baseline accepts: a fix must not be blamed for them. */
   known: Tally;
+  /** The workloads of which the manifests placed or removed a pod. */
+  moved: ReadonlySet<string>;
 }
 
 export function examine(context: CheckContext, baseline: Baseline | undefined): Examination {
   const { kept, silenced } = applyPolicy(runRules(context), { ...context, baseline });
   const known = new Tally([...kept, ...silenced.filter(({ by }) => by === "baseline")]);
-  return { submitted: context.submitted, wanted: kept, silenced, known };
+  const moved = new Set(context.events.map(({ workloadId }) => workloadId));
+  return { submitted: context.submitted, wanted: kept, silenced, known, moved };
 }

@@ -4,7 +4,8 @@ import type { Finding } from "../check/finding.js";
 import type { Submitted } from "../submitted.js";
 import { groupBy } from "../wording.js";
 import type { Bench } from "./bench.js";
-import { shows, type Tally } from "./obstacles.js";
+import type { Examination } from "./examine.js";
+import { shows } from "./obstacles.js";
 import { definitionOf, manifestOfLive } from "./rewrite.js";
 import { tryRepairs, type Trial, type VerifiedFix } from "./try-repairs.js";
 
@@ -15,15 +16,6 @@ export interface Fixes {
   of: Map<Finding, VerifiedFix>;
   /** How many findings have a repair that was not tried, since the effort was spent. */
   untried: number;
-}
-
-export interface FixSearch {
-  submitted: readonly Submitted[] | undefined;
-  /** Worst first. */
-  wanted: readonly Finding[];
-  /** The findings of the whole check, before any baseline. */
-  known: Tally;
-  effort: number;
 }
 
 /** Kinds that no pod needs in order to be created. The others must be applied before the workloads. */
@@ -42,9 +34,9 @@ function canBePlayedLast({ object, repairs = [] }: Finding): boolean {
  * manifests are applied already. Halving the list of objects makes that n log n applies for all of them, not n squared.
  * A finding that does not show that way, or a repair that reaches other objects, gets a replay of the whole set.
  */
-export function findFixes(bench: Bench, { submitted, wanted, known, effort }: FixSearch): Fixes {
+export function findFixes(bench: Bench, { submitted, wanted, known, moved }: Examination, effort: number): Fixes {
   const fixes: Fixes = { of: new Map(), untried: 0 };
-  const open = new Set(wanted.filter(({ repairs }) => repairs?.length));
+  const open = new Set<Finding>(wanted.filter(({ repairs }) => repairs?.length));
   if (open.size === 0) return fixes;
   const limit = bench.work + effort;
   const definitions = groupBy(submitted ?? [], ({ id }) => id);
@@ -70,7 +62,7 @@ export function findFixes(bench: Bench, { submitted, wanted, known, effort }: Fi
   };
   const visit = (ids: string[], others: Submitted[]): void => {
     if (ids.length === 0 || bench.work >= limit) return;
-    bench.beside(others, new Set(ids), () => {
+    bench.beside(others, moved, new Set(ids), () => {
       if (ids.length === 1) return tryAlone(ids[0]!);
       const [first, second] = [ids.slice(0, ids.length >> 1), ids.slice(ids.length >> 1)];
       visit(first, manifestsOf(second));

@@ -2,7 +2,7 @@ import { isAtLeast, SEVERITIES, type Finding, type Severity } from "../check/fin
 import { groupBy } from "../wording.js";
 
 /** It says only that a manifest moves its pods, which is what a fix is for. */
-const EXPECTED_RULE = "placement-changes";
+const EXPECTED_RULE = "placement-differs-from-live";
 
 const groupOf = ({ rule, object }: Finding): string => `${rule} ${object}`;
 

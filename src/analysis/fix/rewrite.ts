@@ -52,7 +52,7 @@ export const isLive = ({ manifest }: Submitted): boolean => manifest.file.name =
 function resubmit(old: Submitted, parsed: Manifest, namespace: string): Submitted {
   const wasFault = (message: string): boolean => old.manifest.problems.some((it) => it.message === message);
   const problems = isLive(old) ? [] : parsed.problems.filter(({ since, message }) => !since || wasFault(message));
-  return submit({ ...old.manifest, ...parsed, problems }, namespace);
+  return submit({ ...old.manifest, ...parsed, problems }, namespace, old.kinds);
 }
 
 function spliced(manifest: Manifest, edits: readonly Edit[]): { before: string; parsed: Manifest } | undefined {

@@ -1,7 +1,10 @@
+import { LAST_APPLIED_ANNOTATION } from "../../engine/kube/apply-merge.js";
+import { valueAt, type KubeObject } from "../../engine/kube/meta.js";
 import type { Edit } from "../../input/manifest/edit.js";
 import type { Finding } from "../check/finding.js";
 import type { Repair } from "../repair.js";
 import type { Submitted } from "../submitted.js";
+import { listOf } from "../wording.js";
 import type { Bench, Placement, Replay } from "./bench.js";
 import { newcomers, remainsOf, type Tally } from "./obstacles.js";
 import { patchCommand } from "./patch-command.js";
@@ -66,11 +69,29 @@ export function tryRepairs(finding: Finding, source: Submitted | undefined, tria
       };
     }
     if (obstacle.object !== id || kubectl || steps.length === LONGEST_CHAIN) continue;
+    const erasure = source && !isLive(source) && erasureOf(edits, bench.inputs.cluster.objects.withId(id));
     const isNew = (next: Repair): boolean =>
       steps.every((it) => JSON.stringify(it.edits) !== JSON.stringify(next.edits));
-    for (const next of obstacle.repairs ?? []) if (!next.kubectl && isNew(next)) queue.push([...steps, next]);
+    for (const next of [...(obstacle.repairs ?? []), ...(erasure ? [erasure] : [])])
+      if (!next.kubectl && isNew(next)) queue.push([...steps, next]);
   }
   return undefined;
+}
+
+/** `kubectl apply` leaves in the live object what it has no record of setting, unless the manifest sets it to null. */
+function erasureOf(edits: readonly Edit[], live: KubeObject | undefined): Repair | undefined {
+  if (!live || live.metadata.annotations?.[LAST_APPLIED_ANNOTATION]) return undefined;
+  const dropped = edits.filter(({ op }) => op === "rename" || op === "remove").map(({ path }) => path);
+  const kept = dropped.filter(
+    (path) => path.every((step) => typeof step === "string") && valueAt(live, path) !== undefined,
+  );
+  if (kept.length === 0) return undefined;
+  return {
+    description: `set ${listOf(kept.map((path) => String(path.at(-1))))} to null, or kubectl apply leaves it in the live object`,
+    // `kubectl create` reads the null as an empty value.
+    safe: false,
+    edits: kept.map((path) => ({ op: "set", path, value: null })),
+  };
 }
 
 function withReplaced(manifests: readonly Submitted[], old: Submitted, next: Submitted): Submitted[] {

@@ -13,6 +13,7 @@ import {
 
 interface Flags extends SharedFlags, OutputFlags {
   failOn: FailOn;
+  write?: boolean;
 }
 
 export function addCheck(program: Command, output: Output): void {
@@ -28,10 +29,14 @@ export function addCheck(program: Command, output: Output): void {
     .option("--write", "with --baseline: accept today's findings into it")
     .option("--no-default-manifests", "leave out the manifests that berth.yaml names")
     .action(async (paths: string[], flags: Flags) => {
-      const { check } = await import("../../api/check.js");
-      const report = await check(inputOptions(flags, output, paths));
+      const [{ checkWithBaseline }, { loadInputs }] = await Promise.all([
+        import("../../api/check.js"),
+        import("../../api/inputs.js"),
+      ]);
+      const inputs = await loadInputs(inputOptions(flags, output, paths));
+      const report = await checkWithBaseline(inputs, flags);
       output.notes(report.input.notes, flags);
-      await emit(output, flags, report, checkRenderers(flags.failOn));
+      await emit(output, flags, report, checkRenderers(inputs, flags.failOn));
       output.status = statusFor(report.findings, flags.failOn);
     });
 }
