@@ -56,7 +56,8 @@ function prepare({ scope, cluster, submitted }: Inputs, step: Step, fromFiles?: 
     ...manifest,
     problems: manifest.problems.filter(({ since }) => !since || !isSince(cluster.behaviour, since)),
   }));
-  const manifests = known?.map((manifest) => submit(manifest, defaultNamespace)) ?? submitted;
+  const manifests =
+    known?.map((manifest) => submit(manifest, defaultNamespace, cluster.behaviour.hints?.workloadKinds)) ?? submitted;
   if (manifests?.length === 0) refuse(step, "the manifests hold no Kubernetes objects");
   const needed = step.verb === "apply" ? "-f PATH" : "TYPE/NAME or -f PATH";
   return {

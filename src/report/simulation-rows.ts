@@ -39,6 +39,7 @@ export function folded<T>(items: readonly T[], most: number, verbose: boolean, n
 const ratio = ({ scheduled, desired }: Standing): string => `${scheduled}/${desired}`;
 
 function remarks({
+  needsNode,
   shortfall,
   stranded,
   unknown,
@@ -52,6 +53,7 @@ function remarks({
     shortfall?.pending && `${shortfall.pending} Pending`,
     ready > scheduled + unknown && `${ready - scheduled - unknown} old`,
     unready > 0 && `${unready} not ready`,
+    needsNode && `${needsNode} on new nodes later`,
     unknown && `${unknown} unknown`,
     stranded.length && `${stranded.length} could not come back`,
     scheduledRange && `${scheduledRange.fewest} to ${scheduledRange.most} by chance`,
@@ -74,16 +76,16 @@ export function workloadRow(it: SimulatedWorkload): string[] {
 
 const REASONS: Record<Move["reason"], string> = {
   created: "new",
-  evicted: "evicted",
-  taint: "evicted by a taint",
-  preempted: "preempted",
-  "node-gone": "lost",
-  deleted: "deleted",
-  restarted: "deleted",
-  "scaled-down": "scaled down",
-  "rolled-out": "replaced",
-  "out-of-scope": "deleted",
-  failed: "failed",
+  evicted: "evicted from",
+  taint: "evicted by a taint from",
+  preempted: "preempted on",
+  "node-gone": "lost with",
+  deleted: "deleted from",
+  restarted: "deleted from",
+  "scaled-down": "removed from",
+  "rolled-out": "replaced on",
+  "out-of-scope": "deleted from",
+  failed: "failed on",
 };
 
 function nodeList(moves: readonly Move[], end: "from" | "to", most: number): string {
@@ -94,14 +96,14 @@ function nodeList(moves: readonly Move[], end: "from" | "to", most: number): str
   return listOf([...nodes.keys()].sort(), most);
 }
 
-/** A clause for each reason: "2 evicted from a, to b and c". */
+/** A clause for each reason: "2 evicted from a → b and c". */
 export function moveClauses({ moves }: SimulatedWorkload, verbose: boolean): string[] {
   const count = (some: readonly Move[]): number => some.reduce((sum, { pods }) => sum + pods, 0);
   const most = verbose ? Infinity : 2;
   return [...groupBy(moves, ({ reason }) => REASONS[reason])].map(([reason, same]) => {
     if (reason === "new") return `${count(same)} new on ${nodeList(same, "to", most)}`;
     const arrived = same.filter(({ to }) => to !== null);
-    const left = `${count(same)} ${reason} on ${nodeList(same, "from", most)}`;
+    const left = `${count(same)} ${reason} ${nodeList(same, "from", most)}`;
     if (arrived.length === 0) return left;
     const share = count(arrived) < count(same) ? `${count(arrived)} ` : "";
     const inPlace = arrived.every(({ from, to }) => from === to);

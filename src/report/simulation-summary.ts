@@ -45,14 +45,17 @@ function harm(findings: readonly Finding[], workload: SimulatedWorkload | undefi
   const name = displayId(object);
   if (rule === "drain-blocked") return message.replace(/:.*/, "");
   if (rule === "pod-lost") return `${name} is lost`;
-  if (rule === "never-settles" || rule === "eviction-loop") return `${name} never settles`;
+  if (rule === "eviction-loop") return `${name} never settles`;
   if (!workload) return `${name}: ${message}`;
   const { scheduled, desired, ready, before, stranded } = workload;
+  if (workload.needsNode > 0 && scheduled + workload.needsNode >= desired) return `${name} waits for new nodes`;
   if (scheduled < desired && ready > scheduled) return `the rollout of ${name} stops at ${scheduled} of ${desired}`;
   if (ready < desired && desired - ready > (before ? before.desired - before.ready : 0))
     return `${name} ends with ${ready} of ${plural(desired, "pod")}`;
   if (stranded.length > 0) return `${name} could not come back after a restart`;
   if (desired === 0 && before?.ready) return `${name} loses all its pods`;
+  if (object.startsWith("DaemonSet/") && before && ready < before.ready)
+    return `${name} leaves ${plural(before.ready - ready, "node")}`;
   const phrases: Record<string, string> = {
     downtime: `${name} is down for a while`,
     "local-data-lost": `${name} loses local data`,

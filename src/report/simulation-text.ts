@@ -97,9 +97,7 @@ function answerBlocks({ capacity, survival }: StepResult, headed: boolean, term:
 }
 
 function effectOf({ effect, seconds }: StepResult): string {
-  return sentence(
-    `${/^\w+s /.test(effect) ? "it " : ""}${effect}${seconds > 0 ? `; the last pod is evicted after ${seconds} s` : ""}`,
-  );
+  return sentence(`it ${effect}${seconds > 0 ? `; the last pod is evicted after ${seconds} s` : ""}`);
 }
 
 function stepBlocks(step: StepResult, number: number, term: Terminal): string[][] {

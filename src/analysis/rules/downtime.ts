@@ -9,7 +9,9 @@ const EXEMPT = ["Job", "CronJob", "DaemonSet", "Pod"];
 export default {
   id: "downtime",
   *check({ change, subjects, cluster }) {
-    const stillDown = new Set(subjects.filter(({ ready }) => ready.length === 0).map(({ workload }) => workload.id));
+    const stillDown = new Set(
+      subjects.filter(({ ready, needsNode }) => ready.length + needsNode === 0).map(({ workload }) => workload.id),
+    );
     for (const [id, event] of change?.outages ?? []) {
       // Restarting every pod is the question, not the news.
       if (EXEMPT.includes(parseId(id).kind) || (event.reason === "restarted" && event.cause === "all")) continue;

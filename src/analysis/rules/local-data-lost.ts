@@ -28,8 +28,9 @@ export default {
   *check({ change, cluster }) {
     for (const [object, { events }] of change?.histories ?? []) {
       // A pod that the steps created holds nothing yet, and a node's agents go with it.
+      const created = new Set(events.filter(({ type }) => type === "placed").map(({ pod }) => pod));
       const taken = events.filter(
-        (it) => isDeparture(it) && UNASKED.includes(it.reason!) && !it.pod.simulated && !it.pod.pinnedTo,
+        (it) => isDeparture(it) && UNASKED.includes(it.reason!) && !created.has(it.pod) && !it.pod.pinnedTo,
       );
       const onDisk = taken.filter((it) => localVolumes(cluster, it).length > 0);
       const scratch = taken.filter((it) => scratchOf(it).length > 0);

@@ -14,11 +14,13 @@ function blocksIn(text: string): string[] {
 
 function sceneOf(page: string, heading: string): Scene {
   const sections = page.split(/^## /m);
-  const blocks = blocksIn(sections[0]! + sections.find((section) => section.startsWith(heading))!);
+  const section = sections.find((it) => it.startsWith(heading))!;
+  const blocks = blocksIn(sections[0]! + section);
   const starting = (comment: string) => blocks.filter((block) => block.startsWith(comment));
   const [cluster, config] = [starting("# in the cluster"), starting("# berth.yaml")];
   const manifests = blocks.filter((block) => !cluster.includes(block) && !config.includes(block));
-  return { cluster: cluster.join("---\n"), manifests: manifests.join("---\n"), config: config.at(-1) };
+  const steps = /^```sh\n(berth simulate[^]*?)^```/m.exec(section)?.[1];
+  return { steps, cluster: cluster.join("---\n"), manifests: manifests.join("---\n"), config: config.at(-1) };
 }
 
 it("has a page for every rule, and a rule for every page", () => {

@@ -14,7 +14,11 @@ export default {
         : 0;
       const missing = desired - Math.min(ready.length + idle, desired);
       const isStalled = old.length > 0 && scheduled < desired && pending.length > 0 && scheduled < before.scheduled;
-      if ((missing <= before.desired - Math.min(before.ready, before.desired) && !isStalled) || unknown > 0) continue;
+      if (
+        (missing <= before.desired - Math.min(before.ready, before.desired) && !isStalled) ||
+        unknown + subject.needsNode > 0
+      )
+        continue;
       if (pending.length > 0 && subject.plan?.gated) continue;
       yield subject.report({
         severity: ready.length === 0 ? "error" : "warning",

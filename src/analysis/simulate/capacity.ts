@@ -22,7 +22,7 @@ function ordersOf(cluster: Cluster, { id, kind, object }: Workload): (index: num
   const model = cluster.pods.get(id);
   const order = model
     ? { request: { ...model.shape, annotations: model.annotations }, name: model.name }
-    : controllerFor(kind)!.nextOrder(cluster, object!);
+    : controllerFor(object!)!.nextOrder(cluster, object!);
   const room = { ...order, name: `${order.name}-room-` };
   return () => room;
 }

@@ -6,6 +6,7 @@ import { replicasOfWorkload, type Workload } from "../../engine/controllers/work
 import { idOf } from "../../engine/kube/meta.js";
 import { isUncertain } from "../../engine/scheduler/decide.js";
 import { Plan } from "../../engine/scheduler/plan.js";
+import { growthOf, type Growth } from "./growth.js";
 import type { Standing } from "./results.js";
 import type { Simulation } from "./simulation.js";
 
@@ -19,15 +20,19 @@ export class Outcome {
   readonly pending: readonly Pod[];
   /** Pods of earlier templates. */
   readonly old: readonly Pod[];
+  /** Its controller went round in circles and was stopped, so no count holds. */
+  readonly neverSettles: boolean;
   /** Why admission refused the last pod that was asked for. */
   readonly refusal: readonly Problem[];
   private creation: Creation | undefined;
   private compiled: Plan | null | undefined;
+  private grown: Growth | null | undefined;
 
   constructor(
-    { cluster, refusals }: Simulation,
+    private readonly simulation: Simulation,
     readonly workload: Workload,
   ) {
+    const { cluster, refusals, looping } = simulation;
     const { desired, current, old } = replicasOfWorkload(cluster, workload);
     this.cluster = cluster;
     this.desired = desired;
@@ -35,8 +40,12 @@ export class Outcome {
     this.pending = current.filter((pod) => pod.nodeName === undefined);
     this.old = old;
     const children =
-      refusals.size > 0 ? ["ReplicaSet", "Job"].flatMap((kind) => cluster.objects.ownedBy(workload.id, kind)) : [];
-    this.refusal = [workload.id, ...children.map(idOf)].flatMap((id) => refusals.get(id) ?? []);
+      refusals.size + looping.size > 0
+        ? ["ReplicaSet", "Job"].flatMap((kind) => cluster.objects.ownedBy(workload.id, kind))
+        : [];
+    const owners = [workload.id, ...children.map(idOf)];
+    this.refusal = owners.flatMap((id) => refusals.get(id) ?? []);
+    this.neverSettles = owners.some((id) => looping.has(id));
   }
 
   /** The pod that it would create next, quota aside. */
@@ -57,21 +66,36 @@ export class Outcome {
     return this.compiled ?? undefined;
   }
 
+  /** What autoscalers would do for the pods that wait. */
+  get growth(): Growth | undefined {
+    if (this.grown === undefined)
+      this.grown =
+        (this.pending.length > 0 && this.unknown === 0 && growthOf(this.simulation, this.workload.id)) || null;
+    return this.grown ?? undefined;
+  }
+
+  /** Pods that get a node once a pool has grown. They are not in `scheduled`. */
+  get needsNode(): number {
+    return this.growth?.pods ?? 0;
+  }
+
   /** Of any template. */
   get ready(): Pod[] {
     return [...this.placed, ...this.old].filter((pod) => pod.ready);
   }
 
   get standing(): Standing {
-    return { desired: this.desired, scheduled: this.scheduled, unknown: this.unknown, ready: this.ready.length };
+    const { desired, scheduled, unknown, needsNode } = this;
+    return { desired, scheduled, unknown, needsNode, ready: this.ready.length };
   }
 
   get scheduled(): number {
-    return this.placed.filter((pod) => !pod.doubt).length;
+    return this.neverSettles ? 0 : this.placed.filter((pod) => !pod.doubt).length;
   }
 
   /** Placed on an assumption, or waiting for a reason that berth cannot be sure of. */
   get unknown(): number {
+    if (this.neverSettles) return Math.max(this.desired, this.placed.length);
     const unsure = this.pending.length > 0 && !this.plan!.gated && isUncertain(this.plan!);
     return (unsure ? Math.max(this.desired, this.placed.length) : this.placed.length) - this.scheduled;
   }

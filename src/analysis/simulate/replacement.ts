@@ -1,10 +1,13 @@
+import type { NodeState } from "../../engine/cluster/node-state.js";
 import type { Pod } from "../../engine/cluster/pod.js";
 import { createPod, unplaced } from "../../engine/controllers/create-pod.js";
 import { orderForOrdinal, ordinalOf } from "../../engine/controllers/stateful-set.js";
 import type { StatefulSet } from "../../engine/kube/workloads.js";
+import { isTaken, offersFor } from "../../engine/scaling/offer.js";
 import { tryPreemption } from "../../engine/scheduler/decide.js";
 import { sharesPlan } from "../../engine/scheduler/placer.js";
 import { Plan } from "../../engine/scheduler/plan.js";
+import type { Constraint } from "../../engine/scheduler/plugin.js";
 import { groupBy, namesOf } from "../wording.js";
 import type { Outcome } from "./outcome.js";
 
@@ -27,32 +30,29 @@ export interface Stranded {
   reasons: string[];
 }
 
+/** How far a failure puts a node from being the story: one that the pod never wanted is far, and one that is down is no news. */
+function distanceOf(node: NodeState, failures: readonly Constraint[]): number {
+  const weigh = ({ plugin, subject, scope }: Constraint): number =>
+    plugin === "NodeAffinity" || (subject?.type === "claim" && scope === "node") ? FAR : 1;
+  return failures.reduce((sum, it) => sum + weigh(it), node.ready ? 0 : 3);
+}
+
+const FAR = 20;
+
 /** What stops a pod, on the nodes that come closest to taking it. */
 export function nearestBlockers(plan: Plan, most = 3): string[] {
   const pinned = plan.cluster.node(plan.pod.pinnedTo);
-  const rows = (pinned ? [pinned] : plan.cluster.nodes).map((node) => ({ node, failures: plan.failures(node) }));
-  const distance = ({ failures }: (typeof rows)[number]): number =>
-    failures.reduce(
-      (sum, { plugin, subject }) =>
-        sum + (plugin === "NodeAffinity" || subject?.type === "claim" ? 10 : plugin === "TaintToleration" ? 0.5 : 1),
-      0,
-    );
-  const groups = groupBy(
-    rows.filter(({ failures }) => failures.length > 0),
-    ({ failures }) => failures.map((it) => plan.constraints.indexOf(it)).join(),
-  );
-  const sorted = [...groups.values()].sort((a, b) => distance(a[0]!) - distance(b[0]!));
-  return sorted
-    .filter(([first]) => distance(first!) < distance(sorted[0]![0]!) + 5)
-    .slice(0, most)
-    .map((same) => {
-      const blockers = plan.blockers(same[0]!.node);
-      // The taint that mirrors a cordon says nothing more.
-      const isEcho = ({ taints }: (typeof blockers)[number]): boolean =>
-        blockers.length > 1 && Boolean(taints?.every(({ key }) => key === "node.kubernetes.io/unschedulable"));
-      const messages = blockers.filter((it) => !isEcho(it)).map(({ message }) => message);
-      return `${namesOf(same.map(({ node }) => node))}: ${messages.join("; ")}`;
-    });
+  const rows = (pinned ? [pinned] : plan.cluster.nodes).flatMap((node) => {
+    const failures = plan.failures(node);
+    return failures.length > 0 ? { node, first: failures[0]!, distance: distanceOf(node, failures) } : [];
+  });
+  const nearest = rows.reduce((least, { distance }) => Math.min(least, distance), Infinity);
+  const near = rows.filter(({ distance }) => distance < nearest + FAR / 2).sort((a, b) => a.distance - b.distance);
+  return [...groupBy(near, ({ first }) => first)].slice(0, most).map(([constraint, same]) => {
+    const { node } = same[0]!;
+    const { message } = plan.blockers(node).find((it) => it.constraint === constraint)!;
+    return `${namesOf(same.map((it) => it.node))}: ${message}`;
+  });
 }
 
 const known = new WeakMap<Outcome, Stranded[]>();
@@ -71,7 +71,7 @@ function findStranded(outcome: Outcome, changedNodes: ReadonlySet<string>): Stra
   // A rollout that has stopped has its own finding, and nothing replaces these kinds' pods elsewhere.
   if (old.length > 0 || ["Pod", "DaemonSet"].includes(workload.kind)) return [];
   const planFor = replacementPlans(outcome);
-  const verdicts = new Map<Plan, { open?: boolean; reasons?: string[] }>();
+  const verdicts = new Map<Plan, { open?: boolean; grows?: boolean; reasons?: string[] }>();
   return placed.flatMap((pod) => {
     const home = cluster.node(pod.nodeName);
     const plan = home?.ready && (pending.length > 0 || changedNodes.has(home.name)) ? planFor(pod) : undefined;
@@ -86,6 +86,6 @@ function findStranded(outcome: Outcome, changedNodes: ReadonlySet<string>): Stra
     const comesBack = plan.fits(home) || (isWide ? fitsElsewhere() : (verdict.open ??= fitsElsewhere()));
     if (!comesBack) verdict.reasons ??= nearestBlockers(plan);
     plan.suppose(pod, home, 1);
-    return comesBack ? [] : { pod, reasons: verdict.reasons! };
+    return comesBack || (verdict.grows ??= offersFor(plan).some(isTaken)) ? [] : { pod, reasons: verdict.reasons! };
   });
 }

@@ -7,6 +7,8 @@ export interface Standing {
   scheduled: number;
   /** Pods whose fate berth cannot know. They are not in `scheduled`. */
   unknown: number;
+  /** Pods that wait for a node which an autoscaler would add. They are not in `scheduled`. */
+  needsNode: number;
   /** Ready pods of any template. */
   ready: number;
 }

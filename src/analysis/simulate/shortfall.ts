@@ -6,13 +6,15 @@ import { nearestBlockers } from "./replacement.js";
 /** Why a workload has fewer ready pods than it wants, the weightiest first. */
 export function shortfallReasons(outcome: Outcome): string[] {
   const { cluster, workload, pending, placed, old, refusal } = outcome;
+  if (outcome.neverSettles)
+    return ["a loop that never settles: its controller deletes and creates the same pods for ever"];
   const all = podsOfWorkload(cluster, workload.id);
   if (workload.kind === "Pod" && all.length === 0 && refusal.length === 0)
     return ["it has no controller to create it again"];
   const nodesOf = (pods: typeof all): { name: string }[] => pods.map(({ nodeName }) => ({ name: nodeName! }));
   const onDeadNode = all.filter((pod) => cluster.nodeOf(pod)?.ready === false);
   const stuck = workload.kind === "StatefulSet" ? onDeadNode.filter(({ terminating }) => terminating) : [];
-  const staying = onDeadNode.filter(({ terminating }) => !terminating);
+  const staying = workload.kind === "DaemonSet" ? [] : onDeadNode.filter(({ terminating }) => !terminating);
   const unready = [...placed, ...old].filter((pod) => !pod.ready && pod.nodeName && !onDeadNode.includes(pod));
   const plan = pending.length > 0 ? outcome.plan : undefined;
   return [

@@ -4,7 +4,7 @@ import type { Change, Cluster } from "../../engine/cluster/cluster.js";
 import { ownerIdOf } from "../../engine/cluster/object-store.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import type { PodShape } from "../../engine/cluster/pod-shape.js";
-import { isActive, isFinished, type Pod } from "../../engine/cluster/pod.js";
+import { isActive, isFinished, SIMULATED_EPOCH, type Pod } from "../../engine/cluster/pod.js";
 import { inApplyOrder, planApply, type Applied, type Submission } from "../../engine/controllers/apply.js";
 import { releaseClaims } from "../../engine/controllers/claims.js";
 import type { Action, PodOrder, RemovalReason } from "../../engine/controllers/controller.js";
@@ -277,12 +277,15 @@ export class Simulation {
   }
 
   private schedule(): void {
+    // Controllers create pods side by side, so which of them is first in the queue is chance too.
+    const turn = (pod: Pod): number =>
+      this.seed !== 0 && pod.simulated ? SIMULATED_EPOCH + hashText(pod.id, this.seed) : pod.createdAt;
     const queue = [...this.cluster.pods.waiting].sort(
       (a, b) =>
         // The kubelet gets a pod with nodeName at once; it waits in no queue.
         Number(!a.shape.spec.nodeName) - Number(!b.shape.spec.nodeName) ||
         b.shape.priority - a.shape.priority ||
-        a.createdAt - b.createdAt ||
+        turn(a) - turn(b) ||
         compareText(a.id, b.id),
     );
     const failedAt = new Map<PodShape, number>();

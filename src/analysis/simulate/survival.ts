@@ -88,7 +88,7 @@ function play(
       const outcome = new Outcome(simulation, findWorkload(cluster, id) ?? row.workload);
       record(row, failure, name, {
         lowest: row.ready + history.lowestChange,
-        recovered: Math.min(row.ready, row.ready + history.change),
+        recovered: Math.min(row.ready, row.ready + history.change + outcome.needsNode),
         unknown: outcome.unknown > 0,
         reason: () => (history.change < 0 ? shortfallReasons(outcome)[0] : undefined),
       });

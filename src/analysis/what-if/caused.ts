@@ -62,19 +62,24 @@ export function splitByCause(
   return { caused: fresh.filter((it) => !givesWay(it)), old: [...old] };
 }
 
-/** Adds to a workload's first finding what the steps did to its pods, which the rules of `check` cannot know. */
+/** Adds to a workload's first finding what the rules of `check` cannot know: what took its pods, and that nothing will pass. */
 export function withStories(
   findings: readonly Finding[],
   histories: ReadonlyMap<string, History>,
-  reasons: ReadonlyMap<string, string[]>,
+  troubles: ReadonlyMap<string, { reasons: readonly string[]; forGood: boolean }>,
 ): Finding[] {
   const told = new Set<string>();
+  const isShort = (id: string): boolean => Boolean(troubles.get(id)?.reasons.length);
   return findings.map((finding) => {
     const { object, rule, severity, details } = finding;
-    if (severity === "info" || told.has(object) || ASIDES.includes(rule) || rule === "pod-lost") return finding;
+    if (severity === "info" || told.has(object) || [...ASIDES, "pod-lost", "daemon-pods-removed"].includes(rule))
+      return finding;
     told.add(object);
-    const story = departureLines(histories.get(object)?.events ?? []);
-    const nearest = story.length > 0 ? (reasons.get(object) ?? []) : [];
-    return { ...finding, details: [...new Set([...details, ...story, ...nearest])] };
+    const story = isShort(object) ? departureLines(histories.get(object)?.events ?? []) : [];
+    return {
+      ...finding,
+      severity: troubles.get(object)?.forGood ? "error" : severity,
+      details: [...details, ...story],
+    };
   });
 }

@@ -67,7 +67,13 @@ export class Play {
       // A bare pod that was taken from its owner is still wanted.
       const isLost =
         id.startsWith("Pod/") && (history ? history.events.at(-1)!.reason !== "deleted" : was?.desired === 1);
-      const now = subject?.standing ?? { desired: isLost || isRefusedPod ? 1 : 0, scheduled: 0, unknown: 0, ready: 0 };
+      const now = subject?.standing ?? {
+        desired: isLost || isRefusedPod ? 1 : 0,
+        scheduled: 0,
+        unknown: 0,
+        needsNode: 0,
+        ready: 0,
+      };
       if (was?.ready && history && was.ready + history.lowestChange === 0 && now.desired > 0)
         this.outages.set(id, history.lowPoint!);
       before.set(id, was);

@@ -38,7 +38,7 @@ export function reachOf(cluster: Cluster, standings: ReadonlyMap<string, Standin
   for (const id of touched) {
     const object = cluster.objects.withId(id);
     const parent = object && cluster.objects.withId(ownerIdOf(object) ?? "");
-    ids.add(parent && controllerFor(parent.kind) ? ownerIdOf(object)! : id);
+    ids.add(parent && controllerFor(parent) ? ownerIdOf(object)! : id);
   }
 
   const nodes = nodeNamesIn(touched);

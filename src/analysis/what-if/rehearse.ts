@@ -19,6 +19,7 @@ import { playStep } from "../simulate/verbs/index.js";
 import { manifestsOf, type Prepared } from "../simulate/verbs/verb.js";
 import { groupBy } from "../wording.js";
 import { keyOf, splitByCause, withStories } from "./caused.js";
+import { waitsForGood } from "./lasting.js";
 import { Play, type Played } from "./play.js";
 import { seedsWorthTrying, spreadsOf } from "./ties.js";
 
@@ -28,6 +29,8 @@ export interface Trouble {
   reasons: string[];
   schedulerMessage: string | undefined;
   stranded: string[];
+  /** Nothing that could pass keeps its pods waiting. */
+  forGood: boolean;
 }
 
 export interface Stage extends Omit<Played, "subjects"> {
@@ -114,6 +117,7 @@ function troublesOf(subjects: readonly Subject[], changedNodes: ReadonlySet<stri
     if (!isShort && stranded.length === 0) continue;
     troubles.set(subject.workload.id, {
       pending: pending.length,
+      forGood: waitsForGood(subject),
       reasons: isShort ? shortfallReasons(subject) : [],
       schedulerMessage: pending[0] && messages++ < MESSAGES_PER_STEP ? decide(cluster, pending[0]).message : undefined,
       stranded,
@@ -191,8 +195,8 @@ export function rehearse(inputs: CheckInputs, steps: readonly Prepared[], option
       histories: stages.at(-1)!.story,
       stages: stages.map((stage) => {
         const { caused, old } = splitByCause(stage.caused, { known, before: start, after: stage.after });
-        const reasons = new Map([...stage.troubles].map(([id, trouble]) => [id, trouble.reasons]));
-        return { ...stage, caused: withStories(caused, stage.story, reasons), old };
+
+        return { ...stage, caused: withStories(caused, stage.story, stage.troubles), old };
       }),
       spreads,
       chances: runRules({ ...context, change: { ...facts, spreads } }, [outcomeDependsOnTies]),

@@ -19,10 +19,16 @@ const AFFORDABLE = 20_000_000;
 function tiesCouldMatter({ simulation, drains }: Play, changingSteps: number): boolean {
   const placed = simulation.events.filter(({ type, pod }) => type === "placed" && !pod.pinnedTo);
   const firstTie = placed.findIndex(({ ties = 1 }) => ties > 1);
-  if (firstTie < 0) return false;
-  const waits = [...simulation.cluster.pods.waiting].some(({ simulated }) => simulated);
+  const waiting = [...simulation.cluster.pods.waiting].filter(({ simulated }) => simulated);
+  const rivals = new Set(
+    [...simulation.events.filter(({ type }) => type === "placed").map(({ pod }) => pod), ...waiting].map(
+      ({ shape }) => shape.ownerId,
+    ),
+  );
+  // Without any tie, the order of the queue may still decide who gets the last room.
+  if (firstTie < 0) return waiting.length > 0 && rivals.size > 1;
   return (
-    waits ||
+    waiting.length > 0 ||
     changingSteps > 1 ||
     drains.some(({ blocked }) => blocked.length > 0) ||
     placed.some(({ feasible = 0 }, at) => at >= firstTie && feasible <= at - firstTie)

@@ -3,7 +3,7 @@ import type { Pod } from "../cluster/pod.js";
 import { idOf, labelOf } from "../kube/meta.js";
 import { scaledCount } from "../kube/objects.js";
 import { REQUIRED } from "../kube/pod-spec.js";
-import type { DaemonSet } from "../kube/workloads.js";
+import { REVISION_HASH_LABEL, type DaemonSet } from "../kube/workloads.js";
 import {
   activePodsOf,
   removals,
@@ -18,8 +18,13 @@ import { daemonTargets, daemonTolerations } from "./daemon-targets.js";
 export const GENERATION_ANNOTATION = "deprecated.daemonset.template.generation";
 export const GENERATION_LABEL = "pod-template-generation";
 
-function isCurrent(set: DaemonSet, pod: Pod): boolean {
-  return labelOf(pod.shape.labels, GENERATION_LABEL) === set.metadata.annotations?.[GENERATION_ANNOTATION];
+/** After a rollback, pods of an earlier generation are current again. They share their hash with the newest. */
+function currentAmong(set: DaemonSet, pods: readonly Pod[]): (pod: Pod) => boolean {
+  const generation = set.metadata.annotations?.[GENERATION_ANNOTATION];
+  const isNewest = ({ shape }: Pod): boolean => labelOf(shape.labels, GENERATION_LABEL) === generation;
+  const hashOf = (pod: Pod | undefined): string | undefined => labelOf(pod?.shape.labels, REVISION_HASH_LABEL);
+  const hash = hashOf(pods.find((pod) => isNewest(pod) && hashOf(pod) !== undefined));
+  return (pod) => isNewest(pod) || (hash !== undefined && hashOf(pod) === hash);
 }
 
 /** Without its node: the controller replaces the required node affinity by one that names it. */
@@ -75,14 +80,19 @@ function rollingUpdate(set: DaemonSet, slots: Slot[], create: (nodeName: string)
 
 export const daemonSetController: Controller<DaemonSet> = {
   desired: (cluster, set) => cluster.nodes.filter(daemonTargets(cluster, set).wants).length,
-  currentPods: (cluster, set) => activePodsOf(cluster, set).filter((pod) => isCurrent(set, pod)),
+  currentPods(cluster, set) {
+    const pods = activePodsOf(cluster, set);
+    return pods.filter(currentAmong(set, pods));
+  },
   nextOrder: (_, set) => unpinnedOrder(set),
   sync(cluster: Cluster, set) {
     const targets = daemonTargets(cluster, set);
     const create = (pinnedTo: string): Action => ({ type: "create-pod", order: { ...unpinnedOrder(set), pinnedTo } });
     const slots = new Map<string, Slot>();
     const actions: Action[] = [];
-    for (const pod of activePodsOf(cluster, set)) {
+    const pods = activePodsOf(cluster, set);
+    const isCurrent = currentAmong(set, pods);
+    for (const pod of pods) {
       const node = cluster.node(pod.nodeName ?? pod.pinnedTo);
       // A pod on a node that the snapshot left out is none of our business.
       if (!node && pod.nodeName) continue;
@@ -91,7 +101,7 @@ export const daemonSetController: Controller<DaemonSet> = {
         continue;
       }
       const slot = slots.get(node.name) ?? { nodeName: node.name, wanted: targets.wants(node) };
-      slots.set(node.name, Object.assign(slot, { [isCurrent(set, pod) ? "current" : "old"]: pod }));
+      slots.set(node.name, Object.assign(slot, { [isCurrent(pod) ? "current" : "old"]: pod }));
     }
     for (const node of cluster.nodes) if (!slots.has(node.name) && targets.wants(node)) actions.push(create(node.name));
     return actions.length > 0

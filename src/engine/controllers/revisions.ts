@@ -100,6 +100,8 @@ export function adoption(cluster: Cluster, object: KubeObject, origin: "snapshot
   const pod = newest(activePodsOf(cluster, object));
   const ofPod = labelOf(pod?.shape.labels, label);
   const recorded = origin === "snapshot" && revisionOf(workload) !== undefined;
+  if (recorded && ofPod !== undefined && ofPod !== revisionOf(workload) && isRolledBack(object))
+    return [{ type: "put", object: withRevision(workload, ofPod) }];
   if (recorded && (!pod || ofPod !== undefined)) return [];
   return [{ type: "put", object: withRevision(workload, pod && isCurrent(pod) ? ofPod : newRevision(workload)) }];
 }
@@ -114,6 +116,13 @@ function adoptedRevisions(cluster: Cluster, object: KubeObject, isCurrent: (pod:
   const mark = pod.shape.owner!.name.slice(object.metadata.name.length + 1);
   const status = isRollout ? { currentPodHash: mark } : { latestVersion: Number(mark) };
   return [{ type: "put", object: { ...object, status } as KubeObject }];
+}
+
+/** A DaemonSet that calls every pod updated, though none is of its generation, has gone back to their template. */
+function isRolledBack(object: KubeObject): boolean {
+  const { status = {} } = object as { status?: Record<string, number> };
+  const { observedGeneration, updatedNumberScheduled = 0, currentNumberScheduled } = status;
+  return observedGeneration === object.metadata.generation && updatedNumberScheduled === currentNumberScheduled;
 }
 
 function missingReplicaSets(cluster: Cluster, deployment: Deployment, isCurrent: (pod: Pod) => boolean): Change[] {

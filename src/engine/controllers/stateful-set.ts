@@ -81,6 +81,7 @@ export const statefulSetController: Controller<StatefulSet> = {
       else kept.push(pod);
       if (ordered && (!pod?.ready || pod.terminating || actions.length > 0)) return actions;
     }
+    if (ordered && [...pods.values()].some((pod) => pod.terminating)) return actions;
     const surplus = [...pods.values()].filter((pod) => !pod.terminating).sort((a, b) => ordinalOf(b) - ordinalOf(a));
     actions.push(...removals(ordered ? surplus.slice(0, 1) : surplus, "scaled-down"));
     return actions.length > 0 ? actions : rollingUpdate(cluster, set, kept);

@@ -7,7 +7,8 @@ import { isFinished, type Pod } from "../../../engine/cluster/pod.js";
 import { compareText, idOf } from "../../../engine/kube/meta.js";
 import type { DisruptionBudget } from "../../../engine/kube/objects.js";
 import { parseSelector, selects } from "../../../engine/kube/selector.js";
-import { listOf, namesOf, plural } from "../../wording.js";
+import { displayId, groupBy, listOf, namesOf, plural } from "../../wording.js";
+import { nodesIn } from "../departures.js";
 import { setCordon } from "../node-life.js";
 import type { BlockedEviction, DrainResult } from "../results.js";
 import type { Simulation } from "../simulation.js";
@@ -95,18 +96,29 @@ function drainNode(simulation: Simulation, node: NodeState, options: DrainOption
 export function drain(simulation: Simulation, step: Prepared<StepOf<"drain">>): Effect {
   const nodes = nodesOf(simulation, step);
   for (const node of nodes) setCordon(simulation, node, true);
+  const firstEvent = simulation.events.length;
   const drains = nodes.map((node, at) => {
     simulation.progress(`draining ${node.name} (${at + 1} of ${nodes.length})`);
     return drainNode(simulation, node, step);
   });
   const evicted = drains.reduce((sum, it) => sum + it.evicted, 0);
   const stuck = drains.filter(({ blocked }) => blocked.length > 0).map(({ node }) => node);
+  const drained = new Set(nodes.map(({ name }) => name));
+  const back = simulation.events
+    .slice(firstEvent)
+    .filter(({ type, pod }) => type === "placed" && !pod.pinnedTo && drained.has(pod.nodeName!));
+  const returns = [...groupBy(back, ({ workloadId }) => workloadId)].map(
+    ([id, same]) => `${displayId(id)} tolerates the cordon, and lands on ${nodesIn(same)} again`,
+  );
   const unseen = !step.disableEviction && evicted > 0 && !simulation.cluster.captured("PodDisruptionBudget");
   return {
     summary: `evicts ${plural(evicted, "pod")} from ${namesOf(nodes)}${stuck.length > 0 ? `, and is blocked on ${listOf(stuck)}` : ""}`,
-    notes: unseen
-      ? ["the snapshot has no PodDisruptionBudgets; if the cluster has some, they may block the drain"]
-      : [],
+    notes: [
+      ...returns,
+      ...(unseen
+        ? ["the snapshot has no PodDisruptionBudgets; if the cluster has some, they may block the drain"]
+        : []),
+    ],
     drains,
   };
 }

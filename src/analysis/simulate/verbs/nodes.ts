@@ -22,7 +22,7 @@ export function fail(simulation: Simulation, step: Prepared): Effect {
   const spared = failNodes(simulation, nodes);
   const notes =
     spared.length > 0 ? [`with so many nodes down, the node controller evicts nothing from ${namesOf(spared)}`] : [];
-  return { summary: `${namesWith(nodes, "stops", "stop")} answering`, notes };
+  return { summary: `cuts off ${namesOf(nodes)}`, notes };
 }
 
 function edited(nodes: readonly NodeState[], added: string[], removed: string[]): string {

@@ -1,0 +1,22 @@
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
+import type { Blocker } from "../../engine/scheduler/plan.js";
+import type { Outcome } from "../simulate/outcome.js";
+
+/**
+ * Pods wait, and neither time nor other workloads leaving would give them a node. In a live cluster a cordon may be
+ * about to end; in the ending of a simulation nothing is.
+ */
+export function waitsForGood(outcome: Outcome): boolean {
+  const { pending, cluster, workload } = outcome;
+  if (!pending.some(({ simulated }) => simulated) || outcome.unknown > 0 || outcome.needsNode > 0) return false;
+  const plan = outcome.plan!;
+  const isFirm = ({ lasting, pods = [], constraint: { scope, subject } }: Blocker): boolean =>
+    lasting ||
+    scope === "node" ||
+    subject?.type === "spread" ||
+    (subject?.type !== "resource" &&
+      pods.length > 0 &&
+      pods.every((pod) => workloadIdOf(cluster, pod) === workload.id));
+  const pinned = cluster.node(plan.pod.pinnedTo);
+  return !plan.gated && (pinned ? [pinned] : cluster.nodes).every((node) => plan.blockers(node).some(isFirm));
+}
