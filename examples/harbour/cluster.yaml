@@ -155,6 +155,8 @@ items:
     metadata:
       name: gate-scanner
       namespace: default
+      annotations:
+        kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"gate-scanner"},"spec":{"replicas":2,"selector":{"matchLabels":{"app":"gate-scanner"}},"template":{"metadata":{"labels":{"app":"gate-scanner"}},"spec":{"nodeSelector":{"pool":"gate"},"containers":[{"name":"gate-scanner","image":"harbour.example/gate-scanner:3.2","ports":[{"name":"http","containerPort":8080}],"resources":{"requests":{"cpu":"500m","memory":"512Mi"}}}]}}}}'
     spec:
       replicas: 2
       selector:
@@ -282,6 +284,8 @@ items:
     metadata:
       name: bookings
       namespace: default
+      annotations:
+        kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"bookings"},"spec":{"replicas":2,"selector":{"matchLabels":{"app":"bookings"}},"template":{"metadata":{"labels":{"app":"bookings"}},"spec":{"nodeSelector":{"harbour.example/pool":"general"},"affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":[{"topologyKey":"kubernetes.io/hostname","labelSelector":{"matchLabels":{"app":"bookings"}}}]}},"containers":[{"name":"bookings","image":"harbour.example/bookings:7.0","ports":[{"name":"http","containerPort":8080}],"resources":{"requests":{"cpu":"1","memory":"2Gi"}}}]}}}}'
     spec:
       replicas: 2
       selector:
@@ -437,6 +441,8 @@ items:
     metadata:
       name: weather
       namespace: default
+      annotations:
+        kubectl.kubernetes.io/last-applied-configuration: '{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"weather"},"spec":{"replicas":2,"selector":{"matchLabels":{"app":"weather"}},"template":{"metadata":{"labels":{"app":"weather"}},"spec":{"containers":[{"name":"weather","image":"harbour.example/weather:1.4","ports":[{"name":"http","containerPort":8080}],"resources":{"requests":{"cpu":"250m","memory":"256Mi"}}}]}}}}'
     spec:
       replicas: 2
       selector:
