@@ -23,7 +23,7 @@ function onlyContext(name: string, earlier: string | undefined): string {
   throw new InvalidArgumentError("Name one context; `berth check --each-context A --each-context B` takes several.");
 }
 
-function parseGates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
+export function parseGates(text: string, earlier: Record<string, boolean> = {}): Record<string, boolean> {
   const entries = text.split(",").map((item) => {
     const [, name, value] = /^\s*(\w+)=(true|false)\s*$/i.exec(item) ?? [];
     if (!name) throw new InvalidArgumentError("Write it like PodLevelResources=true,DynamicResourceAllocation=false.");

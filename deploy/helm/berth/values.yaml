@@ -46,5 +46,26 @@ serviceMonitor:
   interval: 30s
   labels: {}
 
+# `berth schedule`, for the pods that ask for it. docs/schedule.md describes it.
 scheduler:
   enabled: false
+  # The schedulerName that it answers to. Default: berth, or the profiles of schedulerConfig.
+  name: ""
+  # Only compare berth with the cluster's own scheduler. The role then allows no write, and one replica runs.
+  shadow: false
+  # One binds, and the others stand by.
+  replicas: 2
+  # The contents of a KubeSchedulerConfiguration.
+  schedulerConfig: {}
+  # Your own plugins, by name: helm ... --set-file scheduler.plugins.racks=racks.mjs
+  plugins: {}
+  # More flags for `berth schedule`, such as --kube-api-qps=500.
+  extraArgs: []
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 2Gi }
+  nodeSelector: { kubernetes.io/os: linux }
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  podAnnotations: {}

@@ -8,6 +8,7 @@ import type { Pod } from "../../engine/cluster/pod.js";
 import { storedForm, withStoredKind } from "../../engine/controllers/load-cluster.js";
 import { adoption } from "../../engine/controllers/revisions.js";
 import { behaviourOf, type Behaviour } from "../../engine/kube/behaviour.js";
+import { declared } from "../../engine/kube/declared-kinds.js";
 import { idOf, valueAt, type KubeObject } from "../../engine/kube/meta.js";
 import type { NodeObject } from "../../engine/kube/objects.js";
 import type { PodObject } from "../../engine/kube/pod-spec.js";
@@ -23,6 +24,8 @@ import { Mirror } from "./mirror.js";
 export interface WatchOptions extends Pick<InputOptions, "kubeVersion" | "featureGates" | "schedulerConfig"> {
   /** Default: all that berth reads. */
   resources?: readonly Resource[];
+  /** Changes the profiles, each time that the release is learnt. */
+  adapt?: (behaviour: Behaviour) => Behaviour;
 }
 
 export interface ClusterEvent {
@@ -111,7 +114,7 @@ export class WatchedCluster extends EventEmitter<Events> {
       const pod = this.reader.shape(this.reader.read(object as PodObject), this.cluster.behaviour);
       return this.commit({ type: "put-pod", pod }, this.cluster.pods.get(pod.id), object);
     }
-    const stored = storedForm(object);
+    const stored = storedForm(declared(object, this.cluster.behaviour.hints?.workloadKinds));
     if (!stored) return this.remove(object);
     const before = this.cluster.objects.withId(idOf(stored));
     if (stored.kind === "Node" && before && isDeepStrictEqual(steadyPart(before), steadyPart(stored))) return;
@@ -161,10 +164,9 @@ async function behaviourAt(connection: Connection, options: WatchOptions): Promi
   });
   const version = valueAt(answer, ["gitVersion"]) as string | undefined;
   const release = releaseOf(options.kubeVersion ?? version, options.featureGates);
-  return behaviourOf(
-    release,
-    options.schedulerConfig ? await readProfiles(options.schedulerConfig, release) : undefined,
-  );
+  const profiles = options.schedulerConfig ? await readProfiles(options.schedulerConfig, release) : undefined;
+  const behaviour = behaviourOf(release, profiles);
+  return options.adapt?.(behaviour) ?? behaviour;
 }
 
 /** A node without what each heartbeat rewrites. */

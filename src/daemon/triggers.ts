@@ -1,0 +1,33 @@
+// A trigger is the kind of an object that changed, or one of the two below.
+import { isFinished, type Pod } from "../engine/cluster/pod.js";
+import type { Plan } from "../engine/scheduler/plan.js";
+
+export const POD_LEFT = "a pod left";
+const POD_CAME = "a pod came";
+
+/** The selectors of these kinds decide which pods are spread by default. */
+export const OWNER_KINDS = ["ReplicaSet", "StatefulSet", "ReplicationController"];
+
+/** What could give a node to a pod that has none. */
+export function triggersOf({ cluster, constraints, filters, doubts }: Plan): string[] {
+  const kinds = ["Node", ...filters.flatMap(({ reads }) => reads ?? [])];
+  const ofNode = constraints.filter(({ scope }) => scope === "node");
+  const podsMatter = doubts.length > 0 || cluster.nodes.some((node) => ofNode.every((it) => it.check(node)));
+  if (!podsMatter) return kinds;
+  const looksAround = constraints.some(({ scope, code }) => scope === "cluster" || code === "plugin-refuses");
+  return [...kinds, POD_LEFT, ...(looksAround ? [POD_CAME, "Namespace", "Service", ...OWNER_KINDS] : [])];
+}
+
+const placeOf = (pod: Pod | undefined): string | undefined =>
+  !pod || isFinished(pod) ? undefined : (pod.nodeName ?? pod.nominatedNode);
+
+/** A pod that is resized, relabelled or told to stop counts as having left and come again. */
+export function triggersFiredBy(before: Pod | undefined, after: Pod | undefined): string[] {
+  const [from, to] = [placeOf(before), placeOf(after)];
+  const isSame =
+    from === to &&
+    before?.nodeName === after?.nodeName &&
+    before?.shape === after?.shape &&
+    !before?.terminating === !after?.terminating;
+  return isSame ? [] : [...(from ? [POD_LEFT] : []), ...(to ? [POD_CAME] : [])];
+}
