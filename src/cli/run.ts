@@ -9,13 +9,25 @@ import { addCompletion } from "./commands/completion.js";
 import { addExplain } from "./commands/explain.js";
 import { addFix } from "./commands/fix.js";
 import { addRules } from "./commands/rules.js";
+import { addSchedule } from "./commands/schedule.js";
 import { addServe } from "./commands/serve.js";
 import { addSimulate } from "./commands/simulate.js";
 import { addSnapshot } from "./commands/snapshot.js";
 import { addTrace } from "./commands/trace.js";
 import { EXIT, Output } from "./output.js";
 
-const COMMANDS = [addCheck, addExplain, addFix, addSimulate, addTrace, addSnapshot, addServe, addRules, addCompletion];
+const COMMANDS = [
+  addCheck,
+  addExplain,
+  addFix,
+  addSimulate,
+  addTrace,
+  addSnapshot,
+  addServe,
+  addSchedule,
+  addRules,
+  addCompletion,
+];
 
 /** Runs one command line, and returns its exit status. */
 export async function run(args: readonly string[], output = new Output()): Promise<number> {
