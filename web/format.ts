@@ -4,7 +4,6 @@ import type { Usage } from "../src/report/overview.js";
 
 export const nameOf = (id: string): string => parseId(id).name;
 
-/** `deployment in shop` */
 export function kindAndPlace(id: string): string {
   const { kind, namespace } = parseId(id);
   return `${kind}${namespace ? ` · ${namespace}` : ""}`;
@@ -17,6 +16,10 @@ export const sentence = (clause: string): string =>
   /^(a|an|the|no|its?|all|each|every|for|on|only|nothing|none|there|this|they|taints|pods?) /.test(clause)
     ? clause[0]!.toUpperCase() + clause.slice(1)
     : clause;
+
+/** A constraint's title is made for the head of a terminal's column. */
+export const titleOf = ({ title }: { title: string }): string =>
+  title.replace(/^[A-Z]{4,}\b/, (word) => word.toLowerCase());
 
 export const share = ({ requested, allocatable }: Usage): number =>
   allocatable > 0 ? Math.round((100 * requested) / allocatable) : 0;

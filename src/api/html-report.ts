@@ -1,8 +1,9 @@
 import { UsageError } from "../engine/kube/usage-error.js";
 import { API_VERSION, type CheckReport } from "../report/documents.js";
 import type { ApiFailure, ServerStatus } from "../report/overview.js";
-import { explainLoaded } from "./explain.js";
+
 import type { Inputs } from "./inputs.js";
+import { explainingShown } from "./overview/explain-shown.js";
 import { overviewLoaded } from "./overview/overview.js";
 import { survivalLoaded } from "./overview/survival.js";
 import { pageHtml } from "./page.js";
@@ -54,7 +55,9 @@ export function htmlReport(given: Inputs, report: CheckReport): string {
     return [...new Set([...urgent.filter((id) => known.has(id)), ...ids])].slice(0, most);
   };
   const workloads = choose(map.workloads.map(({ workload }) => workload));
-  for (const target of workloads) saved[`explain ${target}`] = attempt(() => explainLoaded(inputs, { target }));
+  explainingShown(inputs, (explain) => {
+    for (const target of workloads) saved[`explain ${target}`] = attempt(() => explain(target));
+  });
   for (const target of choose([...map.services.map(({ service }) => service), ...workloads]))
     saved[`trace ${target}`] = attempt(() => traceLoaded(inputs, { target }));
   return pageHtml(saved).html;

@@ -1,11 +1,14 @@
 import { readBaseline } from "../api/baseline.js";
+import { hintsOf } from "../api/hints-of.js";
 import { loadInputs, type Inputs } from "../api/inputs.js";
 import type { InputOptions } from "../api/options.js";
 import { connectionFor } from "../api/read-cluster.js";
+import { readConfig } from "../api/read-config.js";
 import { readPlugins } from "../api/read-plugins.js";
 import type { Cluster } from "../engine/cluster/cluster.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import type { Baseline } from "../input/config/baseline-schema.js";
+import { resourcesWith } from "../input/sources/live/discover.js";
 import type { InputSummary } from "../report/documents.js";
 import { WatchedCluster } from "./watch/watched-cluster.js";
 
@@ -29,9 +32,8 @@ export interface Source {
 export async function openSource(asked: InputOptions): Promise<Source> {
   const allNamespaces = asked.allNamespaces ?? asked.namespace === undefined;
   const own = { ...asked, allNamespaces, defaultManifests: false, plugins: undefined };
-  const options = own.config
-    ? (await (await import("../api/read-config.js")).readConfig(own.config, own)).options
-    : own;
+  const loaded = own.config ? await readConfig(own.config, own) : undefined;
+  const options = loaded?.options ?? own;
   await readPlugins(asked.plugins);
   const baseline = options.baseline ? await readBaseline(options.baseline) : undefined;
   const givenOf = ({ cluster: _cluster, submitted, ...rest }: Inputs): Given => ({
@@ -51,7 +53,12 @@ export async function openSource(asked: InputOptions): Promise<Source> {
     return { cluster, given: givenOf(inputs), moment: () => ({ hasCluster, now, summary }), close: () => undefined };
   }
 
-  const watched = await WatchedCluster.connect(connection, options);
+  const hints = hintsOf(loaded?.config);
+  const watched = await WatchedCluster.connect(connection, {
+    ...options,
+    resources: await resourcesWith(connection, hints.workloadKinds ?? []),
+    adapt: (behaviour) => ({ ...behaviour, hints }),
+  });
   const inputs = await loadInputs({
     ...options,
     offline: true,

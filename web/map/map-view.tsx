@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { groupBy, plural } from "../../src/analysis/wording.js";
 import type { WorkloadExplanation } from "../../src/report/explanation.js";
 import type { ClusterMap, MapNode } from "../../src/report/overview.js";
-import { ago, count, matches, nameOf } from "../format.js";
+import { ago, count, matches, nameOf, titleOf } from "../format.js";
 import { Await, Empty, Heading, Search, Select, usePaged } from "../parts/common.js";
 import { WorkloadList, type ViewProps } from "../parts/workload-list.js";
 import { useExplanation, Verdict } from "../placement/verdict.js";
@@ -48,7 +48,7 @@ export function MapView(props: ViewProps): VNode {
         {params.workload && (
           <Await loaded={explained}>
             {(explanation) => (
-              <Verdict explanation={explanation} report={report} brief>
+              <Verdict explanation={explanation} report={report} map={map} brief>
                 {dense && <Obstacles explanation={explanation} />}
                 <a href={linkTo("placement", { workload: params.workload })}>Matrix and scores</a>
               </Verdict>
@@ -90,7 +90,7 @@ function Obstacles({ explanation: { nodes, constraints } }: { explanation: Workl
     <ul class="obstacles">
       {byFirst.map(([index, same]) => (
         <li key={index}>
-          <b>{count(same.length)}</b> fail {constraints[index]?.title}, such as {same[0]!.name}:{" "}
+          <b>{count(same.length)}</b> stopped by {titleOf(constraints[index]!)}, such as {same[0]!.name}:{" "}
           {same[0]!.blockers[0]!.message}
         </li>
       ))}

@@ -1,5 +1,10 @@
 import type { VNode } from "preact";
-import type { NodeExplanation, WorkloadExplanation } from "../../src/report/explanation.js";
+import type {
+  ConstraintExplanation,
+  NodeBlocker,
+  NodeExplanation,
+  WorkloadExplanation,
+} from "../../src/report/explanation.js";
 import type { MapNode, PodMark } from "../../src/report/overview.js";
 import type { Look } from "../parts/common.js";
 
@@ -44,13 +49,24 @@ export function worstMark({ marked }: MapNode): PodMark | undefined {
 
 /** What a node is to the picked workload. */
 export interface Fit {
-  state: "best" | "fits" | "evicts" | "blocked";
+  state: "best" | "fits" | "evicts" | "near" | "blocked";
   look: Look;
   /** Why not, a line for each constraint that it fails. */
   reasons: string[];
+  /** The same in few words, for a card. */
+  hints?: string[];
 }
 
-export function fitsOf({ nodes, winners, preemption, verdict }: WorkloadExplanation): Map<string, Fit> {
+function hintOf({ plugin, found, message }: NodeBlocker, constraint: ConstraintExplanation | undefined): string {
+  if (plugin === "TaintToleration") return "the taint is not tolerated";
+  if (plugin === "NodeResourcesFit") return `needs ${constraint?.wanted}, has ${found}`;
+  const [, key, value] = /^(?:[\w.-]+\/)?([\w.-]+)=([\w.-]+)$/.exec(constraint?.wanted ?? "") ?? [];
+  if (plugin !== "NodeAffinity" || !key) return message;
+  const own = /node has \S+=([\w.-]+)$/.exec(message)?.[1];
+  return own ? `${key} is ${own}, not ${value}` : `lacks ${constraint!.wanted}`;
+}
+
+export function fitsOf({ nodes, constraints, winners, preemption, verdict }: WorkloadExplanation): Map<string, Fit> {
   const best = new Set(winners.length < nodes.filter(({ feasible }) => feasible).length ? winners : []);
   const evictions = new Map((preemption ? [preemption, ...preemption.others] : []).map((it) => [it.node, it.victims]));
   const fitOf = ({ name, feasible, blockers }: NodeExplanation): Fit => {
@@ -58,7 +74,13 @@ export function fitsOf({ nodes, winners, preemption, verdict }: WorkloadExplanat
     const victims = evictions.get(name);
     if (victims)
       return { state: "evicts", look: ["by eviction", "warn", "warn"], reasons: [`it evicts ${victims.join(", ")}`] };
-    if (!feasible) return { state: "blocked", look: ["no", "bad", "bad"], reasons };
+    if (!feasible) {
+      const hints = blockers.map((it) => hintOf(it, constraints[it.constraint]));
+      // Of the nodes that a pod selects, those that fail it in one way are where to look.
+      const isNear =
+        verdict === "unschedulable" && blockers.length === 1 && !/^Node(Affinity|Name)$/.test(blockers[0]!.plugin);
+      return { state: isNear ? "near" : "blocked", look: ["closest", "warn", "arrow"], reasons, hints };
+    }
     if (verdict === "unknown") return { state: "evicts", look: ["may fit", "warn", "unknown"], reasons };
     return best.has(name)
       ? { state: "best", look: ["best fit", "good", "best"], reasons }

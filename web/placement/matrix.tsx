@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { groupBy } from "../../src/analysis/wording.js";
+import { groupBy, plural } from "../../src/analysis/wording.js";
 import type { NodeExplanation, WorkloadExplanation } from "../../src/report/explanation.js";
-import { someNames } from "../format.js";
+import { someNames, titleOf } from "../format.js";
 import { Table, usePaged } from "../parts/common.js";
 import { Icon } from "../parts/icon.js";
 
@@ -39,7 +39,7 @@ export function Matrix({ explanation: { nodes, constraints } }: { explanation: W
   if (nodes.length === 0) return null;
   const failed = new Set(groups.flatMap(([node]) => node!.blockers.map(({ constraint }) => constraint)));
   const columns = [...constraints.entries()].filter(([index]) => failed.has(index));
-  const passed = constraints.filter((_, index) => !failed.has(index)).map(({ title }) => title.toLowerCase());
+  const passed = constraints.length - columns.length;
   return (
     <section>
       <h2>Nodes by constraint</h2>
@@ -50,7 +50,7 @@ export function Matrix({ explanation: { nodes, constraints } }: { explanation: W
               <th scope="col">Nodes</th>
               {columns.map(([index, { title, wanted, inConflict }]) => (
                 <th scope="col" key={index}>
-                  {title} {inConflict && <span class="tag">in the conflict</span>}
+                  {titleOf({ title })} {inConflict && <span class="tag">in the conflict</span>}
                   {wanted !== title && <small>{wanted}</small>}
                 </th>
               ))}
@@ -76,7 +76,7 @@ export function Matrix({ explanation: { nodes, constraints } }: { explanation: W
         <li>
           <Icon name="wait" tone="warn" /> depends on today's load
         </li>
-        {passed.length > 0 && <li>Every node passes: {passed.join(", ")}</li>}
+        {passed > 0 && <li>Left out: {plural(passed, "constraint")} that every node passes</li>}
       </ul>
     </section>
   );

@@ -17,7 +17,7 @@ export function PlacementView(props: ViewProps): VNode {
           <Await loaded={explained}>
             {(explanation) => (
               <>
-                <Verdict explanation={explanation} report={props.report} />
+                <Verdict explanation={explanation} report={props.report} map={props.map} />
                 <Scores explanation={explanation} />
                 <Matrix explanation={explanation} />
               </>

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { plural } from "../../src/analysis/wording.js";
 import type { CheckReport } from "../../src/report/documents.js";
 import type { Explanation, WorkloadExplanation } from "../../src/report/explanation.js";
+import type { ClusterMap } from "../../src/report/overview.js";
 import { useDocument, type Loaded } from "../data.js";
 import { placeOf, sentence, someNames } from "../format.js";
 import { Badge, ObjectName, type Look } from "../parts/common.js";
@@ -36,30 +37,35 @@ function headlineOf({
   if (gates.length > 0) return `It waits until ${gates.join(", ")} is lifted`;
   if (preemption) return `It evicts ${someNames(preemption.victims)} from ${preemption.node}`;
   if (open === 0 || verdict !== "fits") return undefined;
-  const winner = winners.length === 1 && open > 1 ? `${winners[0]} wins: ${winReason}` : "";
-  return `It can go to ${open} of ${plural(nodes.length, "node")}. ${winner}`;
+  const winner = winners.length === 1 && open > 1 ? `; ${winners[0]} wins: ${winReason}` : "";
+  return `It can go to ${open} of ${plural(nodes.length, "node")}${winner}`;
 }
 
 export interface VerdictProps {
   explanation: WorkloadExplanation;
   report: CheckReport;
+  map: ClusterMap;
   /** Leaves out the notes and the scheduler's words. */
   brief?: boolean;
   children?: ComponentChildren;
 }
 
 /** Cause first, then the evidence. */
-export function Verdict({ explanation, report, brief, children }: VerdictProps): VNode {
+export function Verdict({ explanation, report, map, brief, children }: VerdictProps): VNode {
   const { workload, verdict, causes, refusals, doubts, notes, schedulerMessage } = explanation;
+  const isWhole = map.workloads.some((it) => it.workload === workload && it.placed >= it.desired);
   const headline = headlineOf(explanation);
   const findings = report.findings.filter(({ object }) => object === workload);
   const fix = findings.find((it) => it.fix && causes.some(({ rule }) => rule === it.rule))?.fix;
+  // A workload that has all its pods is not in trouble for want of room for another.
+  const isSpare = verdict === "unschedulable" && isWhole && findings.every(({ rule }) => rule !== causes[0]?.rule);
+  const look: Look = isSpare ? ["One more would not fit", "quiet", "info"] : LOOKS[verdict];
   const others = findings.filter(({ rule }) => !causes.some((cause) => cause.rule === rule));
   return (
-    <section class={`verdict ${LOOKS[verdict][1]}`} aria-label="Verdict" aria-live="polite">
+    <section class={`verdict ${look[1]}`} aria-label="Verdict" aria-live="polite">
       <header>
         <ObjectName id={workload} />
-        <Badge look={LOOKS[verdict]} />
+        <Badge look={look} />
       </header>
       {headline && <p class="cause">{headline}</p>}
       {refusals.map(({ by, message }) => (

@@ -11,7 +11,20 @@ export const SEVERITY_LOOKS: Record<Severity, Look> = {
 };
 
 function Source({ finding: { location, excerpt, field } }: { finding: Finding }): VNode | null {
-  if (!location || !excerpt) return field ? <code class="path">{field}</code> : null;
+  if (!location || !excerpt)
+    return field ? (
+      <figure class="source">
+        <figcaption>field</figcaption>
+        <pre>
+          {field.split(/(?=\.)/).map((part) => (
+            <>
+              {part}
+              <wbr />
+            </>
+          ))}
+        </pre>
+      </figure>
+    ) : null;
   const { text, start, length } = excerpt;
   const indent = Math.min(start, text.length - text.trimStart().length);
   return (
@@ -35,7 +48,7 @@ function Remedy({ fix: { description, safe, simulated, lines, command } }: { fix
   return (
     <>
       <p class="remedy">
-        <b>Fix</b> {description} <small>{remarks.join("; ")}</small>
+        <b>Fix</b> {description} {remarks.length > 0 && <small>({remarks.join("; ")})</small>}
       </p>
       {lines.length > 0 && (
         <pre class="diff">

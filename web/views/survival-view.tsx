@@ -42,9 +42,10 @@ function Cell({ cell, ready, first }: { cell: SurvivalCell; ready: number; first
               {IS_SAVED ? worst : <a href={linkTo("what-if", { steps: [...first, step].join("\n") })}>{worst}</a>},{" "}
             </>
           )}
-          {recovered} of {ready} in the end{reason && `: ${reason}`}
+          it ends with {recovered} of {ready}
         </small>
       )}
+      {reason && <small>{reason}</small>}
     </td>
   );
 }

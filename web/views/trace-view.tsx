@@ -53,7 +53,7 @@ function Path({ path: { subject, port, pods, verdict, steps, endpoints } }: { pa
             <div class={status === "ok" ? undefined : STATUSES[status][1]}>
               <dt>{stage}</dt>
               <dd>
-                {sentence(summary)}
+                {summary}
                 {evidence.map(({ text, location }) => (
                   <small>
                     {text} {location && `(${placeOf(location)})`}

@@ -119,7 +119,7 @@ export function Ending({
       <section class={`verdict ${LOOKS[verdict][1]}`} aria-label="Verdict" aria-live="polite">
         <header>
           <Badge look={LOOKS[verdict]} />
-          <p class="cause">{sentence(summary)}</p>
+          <p class="cause">{sentence(summary.replace(`${LOOKS[verdict][0]}: `, ""))}</p>
         </header>
         {notes.slice(0, 20).map((note) => (
           <p class="note">{note}</p>

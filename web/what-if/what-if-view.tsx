@@ -45,11 +45,8 @@ export function WhatIfView({ map, params, status }: ViewProps): VNode {
               </li>
             ))}
           </ol>
+          <Command text={commandOf(steps, status)} />
           <Await loaded={simulation}>{(it) => <Ending simulation={it} />}</Await>
-          <section>
-            <h2>The same on the command line</h2>
-            <Command text={commandOf(steps, status)} />
-          </section>
         </>
       )}
     </main>

@@ -73,8 +73,15 @@ export function mapOf(inputs: Inputs, subjects: readonly Subject[], findings: re
     nodes: cluster.nodes.map(nodeOf),
     workloads,
     services,
-    poolLabel: cluster.nodes.map(({ labels }) => poolOf(labels)).find(Boolean)?.key ?? null,
+    poolLabel: poolLabelOf(cluster.nodes),
   };
+}
+
+/** A provider's, or else one that is named like it. */
+function poolLabelOf(nodes: readonly NodeState[]): string | null {
+  for (const { labels } of nodes) if (poolOf(labels)) return poolOf(labels)!.key;
+  const keys = new Set(nodes.flatMap(({ labels }) => Object.keys(labels)));
+  return [...keys].find((key) => /(^|\/)(node-?)?pool$/i.test(key)) ?? null;
 }
 
 /** The mildest first, so that a pod ends up with its worst. */

@@ -24,7 +24,11 @@ export function review(inputs: Inputs & Given, object: KubeObject): Finding[] {
   const { cluster } = inputs;
   const [manifest] = parseManifests(sourceFile(NO_FILE, JSON.stringify(written(object)))).manifests;
   if (!manifest) return [];
-  const submitted = submit({ ...manifest, problems: [] }, inputs.scope.namespace);
+  const submitted = submit(
+    { ...manifest, problems: [] },
+    inputs.scope.namespace,
+    cluster.behaviour.hints?.workloadKinds,
+  );
   return cluster.trial(() => {
     // The object is already merged, and replaces the live one. An apply does that if all of the live one was applied.
     const live = cluster.objects.withId(submitted.id);
@@ -32,7 +36,7 @@ export function review(inputs: Inputs & Given, object: KubeObject): Finding[] {
       const annotations = { ...live.metadata.annotations, [LAST_APPLIED_ANNOTATION]: JSON.stringify(written(live)) };
       cluster.apply({ type: "put", object: { ...live, metadata: { ...live.metadata, annotations } } });
     }
-    return checkLoaded({ ...inputs, submitted: [submitted] }, inputs.baseline).findings.filter(
+    return checkLoaded({ ...inputs, submitted: [submitted] }, inputs.baseline, 0).findings.filter(
       ({ rule, severity, object: id }) => id === submitted.id && severity !== "info" && !SETTLED_RULES.includes(rule),
     );
   });

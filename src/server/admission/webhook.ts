@@ -101,9 +101,9 @@ function verdictOn(findings: readonly Finding[], deny: readonly string[]): Verdi
 }
 
 /** The object is named, since kubectl does not say which one a warning is about. */
-function lineOf({ severity, rule, object, message, details, fix }: Finding): string {
+function lineOf({ severity, rule, object, message, details }: Finding): string {
   const [kind, ...names] = object.split("/");
-  const more = fix ? `fix: ${fix.description}` : details[0];
+  const [more] = details;
   const line = `${severity}[${rule}] ${kind!.toLowerCase()}/${names.at(-1)}: ${message}${more ? `; ${more}` : ""}`;
   const text = [...printable(line)];
   return text.length > LONGEST_WARNING ? `${text.slice(0, LONGEST_WARNING - 1).join("")}…` : text.join("");

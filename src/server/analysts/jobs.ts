@@ -1,5 +1,5 @@
-import { explainLoaded } from "../../api/explain.js";
 import type { Inputs } from "../../api/inputs.js";
+import { explainingShown } from "../../api/overview/explain-shown.js";
 import { survivalLoaded } from "../../api/overview/survival.js";
 import { parseSteps, simulateLoaded } from "../../api/simulate.js";
 import { traceLoaded, type TraceQuestion } from "../../api/trace.js";
@@ -10,7 +10,7 @@ import { evaluate } from "../evaluation/evaluate.js";
 export const JOBS = {
   evaluate,
   review,
-  explain: (inputs: Inputs, target: string) => JSON.stringify(explainLoaded(inputs, { target })),
+  explain: (inputs: Inputs, target: string) => JSON.stringify(explainingShown(inputs, (explain) => explain(target))),
   trace: (inputs: Inputs, question: TraceQuestion) => JSON.stringify(traceLoaded(inputs, question)),
   simulate: (inputs: Inputs, steps: string) => JSON.stringify(simulateLoaded(inputs, parseSteps(steps))),
   survival: (inputs: Inputs, _: undefined) => JSON.stringify(survivalLoaded(inputs)),
