@@ -1,15 +1,9 @@
 import type { Command } from "commander";
 import { CHECK_FORMATS, checkRenderers } from "../check-formats.js";
 import type { Output } from "../output.js";
-import { emit, outputsOption, type OutputFlags } from "../outputs.js";
-import {
-  failOnOption,
-  inputOptions,
-  statusFor,
-  withSharedFlags,
-  type FailOn,
-  type SharedFlags,
-} from "../shared-flags.js";
+import { emit, outputsOption } from "../outputs.js";
+import { checkSeveral, withSeveralClusters, type SeveralFlags } from "../several-clusters.js";
+import { failOnOption, inputOptions, statusFor, withSharedFlags, type SharedFlags } from "../shared-flags.js";
 
 interface Flags extends SharedFlags, OutputFlags {
   failOn: FailOn;
@@ -17,7 +11,7 @@ interface Flags extends SharedFlags, OutputFlags {
 }
 
 export function addCheck(program: Command, output: Output): void {
-  withSharedFlags(program.command("check"))
+  withSeveralClusters(withSharedFlags(program.command("check")))
     .summary("what will go wrong if I apply this, or is silently wrong now")
     .description(
       "Plays the manifests against the cluster and reports what breaks. Without manifests, checks the cluster as it is.",
@@ -29,6 +23,8 @@ export function addCheck(program: Command, output: Output): void {
     .option("--write", "with --baseline: accept today's findings into it")
     .option("--no-default-manifests", "leave out the manifests that berth.yaml names")
     .action(async (paths: string[], flags: Flags) => {
+      if (flags.eachContext ?? flags.eachSnapshot)
+        return checkSeveral(inputOptions(flags, output, paths), flags, output);
       const [{ checkWithBaseline }, { loadInputs }] = await Promise.all([
         import("../../api/check.js"),
         import("../../api/inputs.js"),
