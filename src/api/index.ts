@@ -14,3 +14,5 @@ export { parseStep, parseSteps, simulate, type SimulateOptions, type Step } from
 export type * from "../report/simulation.js";
 export { fix, type FixOptions } from "./fix.js";
 export type { BerthPlugin, PluginBinding, PluginNode, PluginPod } from "../engine/kube/team-plugin.js";
+export { checkEach, type CheckEachOptions } from "./check-each.js";
+export type { ClusterReports } from "../report/cluster-reports.js";
