@@ -17,6 +17,7 @@ export class PodIndex {
   private readonly shapesByLabel = new SetIndex<string, PodShape>();
   /** By a label that one of their affinity terms insists on, or by `ANY_LABEL`. */
   private readonly shapesByTarget = new SetIndex<string, PodShape>();
+  private readonly shapesByPriority = new SetIndex<number, PodShape>();
   private readonly unbound = new Set<Pod>();
 
   get size(): number {
@@ -54,6 +55,10 @@ export class PodIndex {
 
   get hasNominations(): boolean {
     return this.byNominatedNode.size > 0;
+  }
+
+  hasPriorityBelow(priority: number): boolean {
+    return [...this.shapesByPriority.keys()].some((other) => other < priority);
   }
 
   get waiting(): ReadonlySet<Pod> {
@@ -105,6 +110,7 @@ export class PodIndex {
   }
 
   private indexShape(shape: PodShape, delta: 1 | -1): void {
+    this.shapesByPriority.update(shape.priority, shape, delta);
     this.shapesByNamespace.update(shape.namespace, shape, delta);
     for (const [key, value] of Object.entries(shape.labels)) {
       this.shapesByLabel.update(`${shape.namespace} ${key}=${value}`, shape, delta);

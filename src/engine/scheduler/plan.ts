@@ -128,11 +128,13 @@ export class Plan {
 
   /** `failures`, each with its operands. */
   blockers(node: NodeState): Blocker[] {
-    return this.withAndWithoutNominees(node, () =>
-      this.constraints.flatMap((constraint) =>
-        constraint.check(node) ? [] : [{ constraint, ...constraint.observe(node) }],
-      ),
-    );
+    return this.withAndWithoutNominees(node, () => {
+      const blockers: Blocker[] = [];
+      for (const constraint of this.constraints) {
+        if (!constraint.check(node)) blockers.push({ constraint, ...constraint.observe(node) });
+      }
+      return blockers;
+    });
   }
 
   feasibleNodes(): NodeState[] {
@@ -155,6 +157,7 @@ export class Plan {
 
   /** Room is kept for nominated pods of no lower priority, but the pod may not rely on their coming. */
   private withAndWithoutNominees<T>(node: NodeState, findFailures: () => T[]): T[] {
+    if (!this.cluster.pods.hasNominations) return findFailures();
     const nominated = this.cluster.pods.nominatedTo(node.name);
     if (nominated.size === 0 || this.direct) return findFailures();
     const nominees = [...nominated].filter(

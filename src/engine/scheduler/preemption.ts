@@ -46,8 +46,11 @@ export function preempt(plan: Plan, nodes: readonly NodeState[], allowance = rec
   const ineligible = whyIneligible(plan, mightHelp, lowerPods);
   const failed = new Map<NodeState, string[]>();
   const candidates: Candidate[] = [];
-  for (const node of ineligible ? [] : nodes) {
-    const lower = lowerPods(node);
+  const hasVictims = !ineligible && plan.cluster.pods.hasPriorityBelow(plan.pod.shape.priority);
+  const byNode = plan.constraints.filter(({ scope }) => scope === "node");
+  for (const node of hasVictims ? nodes : []) {
+    // No eviction changes the node itself, and asking this is far cheaper than finding the node's status.
+    const lower = byNode.every((constraint) => constraint.check(node)) ? lowerPods(node) : [];
     if (lower.length === 0 || !mightHelp(node)) continue;
     const outcome = selectVictims(plan, node, lower.sort(byImportance), allowance);
     if (Array.isArray(outcome)) failed.set(node, outcome);

@@ -1,4 +1,5 @@
 import type { Cluster } from "../../cluster/cluster.js";
+import type { NodeState } from "../../cluster/node-state.js";
 import type { NodeObject } from "../../kube/objects.js";
 import { containersOf } from "../../kube/pod-spec.js";
 import type { Plugin } from "../plugin.js";
@@ -16,12 +17,21 @@ interface CachedImage {
 const imageNames = (node: NodeObject): string[] => (node.status?.images ?? []).flatMap(({ names = [] }) => names);
 const newCache = (): Map<string, CachedImage> => new Map();
 
+// Indexing every node's images costs as much as this many scans, and one pod needs only a few.
+const SCANS_BEFORE_INDEXING = 30;
+const newCounter = (): { scans: number } => ({ scans: 0 });
+
+function holdersOf(cluster: Cluster, name: string): NodeState[] {
+  if (cluster.derived(newCounter, []).scans++ < SCANS_BEFORE_INDEXING) {
+    return cluster.nodes.filter(({ object }) => object.status?.images?.some(({ names }) => names?.includes(name)));
+  }
+  return [...cluster.objects.keyed("Node", imageNames, name)].map(({ metadata }) => cluster.node(metadata.name)!);
+}
+
 function cachedImage(cluster: Cluster, name: string): CachedImage {
   const cache = cluster.derived(newCache, ["Node"]);
   if (!cache.has(name)) {
-    const holders = [...cluster.objects.keyed("Node", imageNames, name)].map(({ metadata }) =>
-      cluster.node(metadata.name)!,
-    );
+    const holders = holdersOf(cluster, name);
     const first = holders.reduce((a, b) => (b.name < a!.name ? b : a), holders[0]);
     const bytes = first?.object.status?.images?.find(({ names }) => names?.includes(name))?.sizeBytes ?? 0;
     cache.set(name, {
