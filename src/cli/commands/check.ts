@@ -5,8 +5,7 @@ import { emit, outputsOption } from "../outputs.js";
 import { checkSeveral, withSeveralClusters, type SeveralFlags } from "../several-clusters.js";
 import { failOnOption, inputOptions, statusFor, withSharedFlags, type SharedFlags } from "../shared-flags.js";
 
-interface Flags extends SharedFlags, OutputFlags {
-  failOn: FailOn;
+interface Flags extends SharedFlags, SeveralFlags {
   write?: boolean;
 }
 
