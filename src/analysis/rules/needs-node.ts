@@ -1,0 +1,23 @@
+import type { Rule } from "../check/rule.js";
+import { growthLines, poolName } from "../explain/pools.js";
+import { groupBy, listOf, plural } from "../wording.js";
+
+export default {
+  id: "needs-node",
+  *check({ subjects }) {
+    for (const subject of subjects) {
+      const { needsNode, desired, workload } = subject;
+      if (needsNode === 0) continue;
+      const groups = [...groupBy(subject.growth!.added, ({ id }) => id).values()];
+      const pools = groups.map(([pool]) => pool!);
+      const pods = workload.kind === "Pod" ? "the pod" : `${needsNode} of ${plural(desired, "replica")}`;
+      const source =
+        pools.length > 0 ? `, which ${listOf(pools.map(poolName))} would add` : ", which is added for other pods";
+      yield subject.report({
+        severity: "info",
+        message: `${pods} ${needsNode === 1 ? "needs" : "need"} a new node${source}`,
+        details: growthLines(pools),
+      });
+    }
+  },
+} satisfies Rule;
