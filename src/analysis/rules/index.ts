@@ -21,6 +21,7 @@ import forgottenCordon from "./forgotten-cordon.js";
 import forgottenTaint from "./forgotten-taint.js";
 import gpuNodeWithoutGpuRequest from "./gpu-node-without-gpu-request.js";
 import hostPortTaken from "./host-port-taken.js";
+import hpaMaximumDoesNotFit from "./hpa-maximum-does-not-fit.js";
 import ignoreWithoutEffect from "./ignore-without-effect.js";
 import immutableField from "./immutable-field.js";
 import invalidManifest from "./invalid-manifest.js";
@@ -29,6 +30,7 @@ import localDataLost from "./local-data-lost.js";
 import localTrafficHasNoEndpoint from "./local-traffic-has-no-endpoint.js";
 import minDomainsUnreachable from "./min-domains-unreachable.js";
 import namespaceMissing from "./namespace-missing.js";
+import needsNode from "./needs-node.js";
 import noRoom from "./no-room.js";
 import nodeNameCannotWork from "./node-name-cannot-work.js";
 import nodeNameSkipsScheduler from "./node-name-skips-scheduler.js";
@@ -97,6 +99,7 @@ export const RULES: readonly Rule[] = [
   forgottenTaint,
   gpuNodeWithoutGpuRequest,
   hostPortTaken,
+  hpaMaximumDoesNotFit,
   ignoreWithoutEffect,
   immutableField,
   invalidManifest,
@@ -105,6 +108,7 @@ export const RULES: readonly Rule[] = [
   localTrafficHasNoEndpoint,
   minDomainsUnreachable,
   namespaceMissing,
+  needsNode,
   noRoom,
   nodeNameCannotWork,
   nodeNameSkipsScheduler,
