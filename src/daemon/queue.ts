@@ -1,14 +1,9 @@
 import TinyQueue from "tinyqueue";
 import { SetIndex } from "../engine/cluster/set-index.js";
+import type { Profile } from "../engine/kube/profile.js";
 
 export type Stage = "active" | "backoff" | "unschedulable" | "gated";
 
-export interface Backoff {
-  firstMs: number;
-  longestMs: number;
-}
-
-export const STOCK_BACKOFF: Backoff = { firstMs: 1000, longestMs: 10_000 };
 /** A parked item is tried again after this long, whatever has happened. */
 const LONGEST_PARKING_MS = 5 * 60_000;
 
@@ -37,7 +32,7 @@ export class Queue<T> {
 
   constructor(
     private readonly onActive: () => void,
-    private readonly backoff = STOCK_BACKOFF,
+    private readonly backoffSeconds: Profile["backoffSeconds"],
   ) {}
 
   add(item: T, priority: number): void {
@@ -103,8 +98,8 @@ export class Queue<T> {
 
   private failed(item: T): Entry<T> | undefined {
     const entry = this.entries.get(item);
-    const { firstMs, longestMs } = this.backoff;
-    if (entry) entry.backoffEnds = performance.now() + Math.min(longestMs, firstMs * 2 ** entry.failures++);
+    const { first, longest } = this.backoffSeconds;
+    if (entry) entry.backoffEnds = performance.now() + 1000 * Math.min(longest, first * 2 ** entry.failures++);
     return entry;
   }
 

@@ -32,7 +32,7 @@ const SLICE_MS = 10;
 
 /** Decides about one pod at a time, and lets the writes that follow overlap. */
 export class Scheduler {
-  readonly queue = new Queue<Ticket>(() => this.resume());
+  readonly queue: Queue<Ticket>;
   private readonly around: Surroundings;
   private readonly teller: Teller;
   private readonly refusals: Refusals;
@@ -48,6 +48,7 @@ export class Scheduler {
     const warn = (error: unknown): void => {
       if (!writer.signal.aborted) log.warn({ error: messageOf(error) }, "a step failed");
     };
+    this.queue = new Queue(() => this.resume(), ledger.cluster.behaviour.profiles[0]!.backoffSeconds);
     this.around = { ledger, writer, isInformed, warn };
     this.teller = new Teller(ledger, events, log);
     this.refusals = new Refusals(ledger);

@@ -9,12 +9,15 @@ const POD_CAME = "a pod came";
 export const OWNER_KINDS = ["ReplicaSet", "StatefulSet", "ReplicationController"];
 
 /** What could give a node to a pod that has none. */
-export function triggersOf({ cluster, constraints, filters, doubts }: Plan): string[] {
+export function triggersOf({ cluster, constraints, filters }: Plan): string[] {
   const kinds = ["Node", ...filters.flatMap(({ reads }) => reads ?? [])];
   const ofNode = constraints.filter(({ scope }) => scope === "node");
-  const podsMatter = doubts.length > 0 || cluster.nodes.some((node) => ofNode.every((it) => it.check(node)));
-  if (!podsMatter) return kinds;
-  const looksAround = constraints.some(({ scope, code }) => scope === "cluster" || code === "plugin-refuses");
+  const candidates = cluster.nodes.filter((node) => ofNode.every((it) => it.check(node)));
+  if (candidates.length === 0) return kinds;
+  // A team's plugin may want a neighbour too.
+  const looksAround = constraints.some(
+    (it) => (it.scope === "cluster" || it.code === "plugin-refuses") && !candidates.every((node) => it.check(node)),
+  );
   return [...kinds, POD_LEFT, ...(looksAround ? [POD_CAME, "Namespace", "Service", ...OWNER_KINDS] : [])];
 }
 

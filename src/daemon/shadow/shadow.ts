@@ -163,11 +163,14 @@ export class Shadow {
     if (placement.doubt) return ["unknown", placement.doubt];
     const { name } = placement.node;
     const plan = planOf(this.watched.cluster, pod);
-    const isLocal = !readsClaims(plan) && plan.constraints.every(({ scope }) => scope !== "cluster");
+    const isLocal =
+      !readsClaims(plan) && plan.constraints.every((it) => it.scope !== "cluster" || (!it.path && it.isIdle?.()));
     const reason = placement.victims.length > 0 ? `preemption would make room on ${name}` : `it fits on ${name}`;
     const seen = performance.now();
     return this.later(pod, null, this.patience.retryMs, () => {
       if (!stands() || this.watched.cluster.pods.get(pod.id)?.shape !== pod.shape) return undefined;
+      // The refusal overtook the bindings that caused it.
+      if (!this.placer.place(pod)) return ["agreed"];
       const changed = isLocal ? activity.onNode(name) : Math.max(activity.objects, activity.pods);
       const isUnsure = changed > seen || this.mayHoldUnseenPlaces(pod);
       return isUnsure ? ["unknown", `${reason}; but the cluster was changing`] : ["disagreed", reason];

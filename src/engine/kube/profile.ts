@@ -39,6 +39,8 @@ export interface Profile {
   scorers: Weighted[];
   postFilters: string[];
   honoursGates: boolean;
+  /** How long a pod that failed waits, at first and at most. Only a running scheduler needs it. */
+  backoffSeconds: { first: number; longest: number };
   foreign: Foreign[];
   /** Settings that the scheduler starts with and then fails on. Any of them makes a verdict unknown. */
   faults: string[];
@@ -124,6 +126,7 @@ export function stockProfile(release: Release, schedulerName = DEFAULT_SCHEDULER
     scorers: at("score").map(({ name, weight = 1 }) => ({ name, weight })),
     postFilters: at("postFilter").map(({ name }) => name),
     honoursGates: true,
+    backoffSeconds: { first: 1, longest: 10 },
     foreign: [],
     faults: [],
     fit: {

@@ -70,6 +70,9 @@ export function profilesOf(config: unknown, release: Release): Profile[] {
   root.get("apiVersion").oneOf(["kubescheduler.config.k8s.io/v1"]);
   root.only(...ROOT_FIELDS);
   root.get("percentageOfNodesToScore").integer(0, 100, 0);
+  const stock = stockProfile(release).backoffSeconds;
+  const first = root.get("podInitialBackoffSeconds").integer(1, Infinity, stock.first);
+  const longest = root.get("podMaxBackoffSeconds").integer(first, Infinity, Math.max(first, stock.longest));
 
   const extenders = root.get("extenders").items();
   const foreign = extenders.flatMap((extender) => foreignOf(extender.only(...EXTENDER_FIELDS)));
@@ -91,6 +94,7 @@ export function profilesOf(config: unknown, release: Release): Profile[] {
     return {
       ...settings,
       ...plugins,
+      backoffSeconds: { first, longest },
       foreign: [...plugins.foreign, ...settings.foreign, ...foreign],
       // The extenders' list replaces the profile's own; it does not add to it.
       fit: leftToExtenders.length > 0 ? { ...settings.fit, ignoredResources: leftToExtenders } : settings.fit,

@@ -43,6 +43,17 @@ export class Child {
     if (!this.running) throw new Error(`${this.program} has stopped:\n${this.log}`);
   }
 
+  signal(name: NodeJS.Signals): void {
+    this.process.kill(name);
+  }
+
+  /** Waits for it to end by itself. */
+  async exitStatus(): Promise<number | null> {
+    if (this.running) await once(this.process, "exit");
+    await this.stop();
+    return this.process.exitCode;
+  }
+
   async stop(): Promise<void> {
     this.process.stdin!.destroy();
     await this.closed;
