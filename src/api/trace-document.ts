@@ -49,8 +49,9 @@ export function summaryOf(paths: readonly TracedPath[]): string {
   const pods = new Set(paths.flatMap((path) => path.pods ?? []));
   if (worst) {
     const share = worst.pods && pods.size > 1 ? `for ${worst.pods.length} of ${pods.size} pods, ` : "";
-    const port = worst.port && troubled.length < paths.length ? `on port ${worst.port}, ` : "";
-    return `${share}${port}${decidingStep(worst.steps)!.summary}`;
+    const { stage, summary } = decidingStep(worst.steps)!;
+    const port = worst.port && stage !== "service" && troubled.length < paths.length ? `on port ${worst.port}, ` : "";
+    return `${share}${port}${summary}`;
   }
   const reached = paths.flatMap(({ destinations }) => destinations.filter(({ verdict }) => verdict === "reachable"));
   const count = new Set(reached.map(({ endpoint }) => endpoint.pod ?? endpoint.address)).size;

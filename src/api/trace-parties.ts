@@ -1,8 +1,8 @@
 import { canonical, isAddress } from "../analysis/network/addresses.js";
+import { podsByAddress } from "../analysis/network/endpoints.js";
 import type { Client } from "../analysis/network/question.js";
-import type { Cluster } from "../engine/cluster/cluster.js";
 import { podsOfWorkload } from "../engine/cluster/ownership.js";
-import { isActive, isFinished, type Pod } from "../engine/cluster/pod.js";
+import { isActive } from "../engine/cluster/pod.js";
 import { nextPod } from "../engine/controllers/create-pod.js";
 import { findWorkload, listWorkloads } from "../engine/controllers/workload.js";
 import { kindInfo, kindNamed } from "../engine/kube/kinds.js";
@@ -15,7 +15,7 @@ import { resolveTarget } from "./targets.js";
 /** The kind that `svc/web` or `Service/shop/web` names. */
 export function kindOfTarget(target: string): string {
   const word = target.slice(0, target.indexOf("/"));
-  return kindNamed(word)?.kind ?? (/^httproutes?(\.|$)/i.test(word) ? "HTTPRoute" : word);
+  return kindNamed(word)?.kind ?? word;
 }
 
 /** The id of the object, pod or workload that the user names. A manifest counts even if it was refused. */
@@ -23,7 +23,7 @@ export function resolveId({ cluster, submitted = [], scope }: Inputs, target: st
   const manifests = new Set(submitted.map(({ id }) => id));
   if (cluster.objects.withId(target) ?? cluster.pods.get(target)) return target;
   const existing =
-    kind && !templatePathOf(kind) && (kind === "HTTPRoute" || kindInfo(kind))
+    kind && !templatePathOf(kind) && kindInfo(kind)
       ? cluster.objects.list(kind).map(idOf)
       : [...cluster.pods.all(), ...listWorkloads(cluster)].map(({ id }) => id);
   const known = [...existing, ...(kind ? manifests : [])];
@@ -36,18 +36,12 @@ export function resolveId({ cluster, submitted = [], scope }: Inputs, target: st
   );
 }
 
-export function podWithAddress(cluster: Cluster, address: string): Pod | undefined {
-  for (const pod of cluster.pods.all())
-    if (!isFinished(pod) && !pod.shape.spec.hostNetwork && pod.ips?.some((ip) => canonical(ip) === address)) return pod;
-  return undefined;
-}
-
 /** A workload without pods, such as a CronJob between runs, stands in with the pod that it would make. */
 export function resolveClient(inputs: Inputs, from: string): Client {
   const { cluster } = inputs;
   if (isAddress(from)) {
     const address = canonical(from);
-    const pod = podWithAddress(cluster, address);
+    const pod = podsByAddress(cluster).get(address);
     if (pod) return { id: pod.id, pods: [pod], address };
     const node = cluster.nodes.find(({ object }) =>
       object.status?.addresses?.some((it) => canonical(it.address) === address),

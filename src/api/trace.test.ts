@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folderWith } from "../../test/support/folder-with.js";
-import { NODES, policy, served, service, traceIn } from "../../test/support/network-objects.js";
-import { containers, deployment, given, workload } from "../../test/support/objects.js";
+import { labelled, namespace, NODES, policy, served, service, traceIn } from "../../test/support/network-objects.js";
+import { containers, deployment, given, object, workload } from "../../test/support/objects.js";
 import { runBerth } from "../../test/support/run-berth.js";
 import { loadInputs } from "./inputs.js";
 import { trace, traceLoaded } from "./trace.js";
@@ -74,4 +74,55 @@ test("the command shows the path, points at the policy's line and exits 1", asyn
   const unknown = await runBerth([...line, "--fail-on", "warning"]);
   expect(unknown.status).toBe(1);
   expect(unknown.stdout).toContain("kubectl get networkpolicies -A -o json");
+});
+
+test("a snapshot keeps all that a trace reads", async () => {
+  const stuck = served("db-0", undefined, {
+    status: {
+      phase: "Pending",
+      conditions: [],
+      containerStatuses: [{ name: "app", state: { waiting: { reason: "ContainerCreating" } } }],
+    },
+  });
+  const backend = { service: { name: "web", port: { number: 80 } } };
+  const items = [
+    ...NODES,
+    served("web-1", "10.0.0.1", { hostname: "web-1", subdomain: "web" }),
+    served("probe", "10.0.0.2", { namespace: "ops", dnsConfig: { searches: ["default.svc.cluster.local"] } }),
+    stuck,
+    object("v1", "Event", "e", {
+      type: "Warning",
+      involvedObject: { kind: "Pod", name: "db-0" },
+      reason: "FailedMount",
+      message: "no volume",
+      count: 3,
+    }),
+    namespace("ops", { team: "ops" }),
+    {
+      ...service("web", { type: "LoadBalancer", externalTrafficPolicy: "Local", trafficDistribution: "PreferClose" }),
+      status: { loadBalancer: { ingress: [{ ip: "192.0.2.9" }] } },
+    },
+    policy("web", {
+      ingress: [{ from: [{ namespaceSelector: labelled({ team: "ops" }) }, { ipBlock: { cidr: "203.0.113.0/24" } }] }],
+    }),
+    object("networking.k8s.io/v1", "Ingress", "shop", { spec: { defaultBackend: backend } }),
+    object("gateway.networking.k8s.io/v1", "HTTPRoute", "shop", {
+      spec: { rules: [{ backendRefs: [{ name: "web", port: 80 }] }] },
+    }),
+    workload("DaemonSet", "kube-flannel-ds"),
+  ];
+  const folder = await folderWith({ "dump.json": JSON.stringify({ kind: "List", apiVersion: "v1", items }) });
+  const [dump, saved] = ["dump.json", "saved.json"].map((name) => join(folder, name));
+  expect(await runBerth(["snapshot", "--snapshot", dump, "--out", saved])).toMatchObject({ status: 0 });
+  for (const question of [
+    { target: "pod/db-0" },
+    { target: "web", from: "Pod/ops/probe" },
+    { target: "web-1.web", from: "Pod/ops/probe" },
+    { target: "svc/web", from: "203.0.113.7" },
+    { target: "ing/shop" },
+    { target: "httproute/shop" },
+  ]) {
+    const answer = async (path) => ({ ...(await trace({ snapshots: [path], ...question })), input: null });
+    expect(await answer(saved)).toEqual(await answer(dump));
+  }
 });

@@ -3,6 +3,7 @@ import { canonical, isAddress } from "../analysis/network/addresses.js";
 import { assumePlaced } from "../analysis/network/assume-placed.js";
 import { captureCommand, caveatsOf } from "../analysis/network/caveats.js";
 import { DEFAULT_CLUSTER_DOMAIN } from "../analysis/network/dns.js";
+import { podsByAddress } from "../analysis/network/endpoints.js";
 import { followService, namePaths } from "../analysis/network/name-path.js";
 import { podPaths } from "../analysis/network/pod-path.js";
 import { ENTRANCES, type Entrance, type Question, type TracedPath } from "../analysis/network/question.js";
@@ -23,7 +24,7 @@ import type { Trace } from "../report/trace.js";
 import { loadInputs, type Inputs } from "./inputs.js";
 import type { InputOptions } from "./options.js";
 import { pathOf, summaryOf } from "./trace-document.js";
-import { kindOfTarget, parseHost, parsePort, podWithAddress, resolveClient, resolveId } from "./trace-parties.js";
+import { kindOfTarget, parseHost, parsePort, resolveClient, resolveId } from "./trace-parties.js";
 
 export interface TraceQuestion {
   /** A pod, workload, Service, Ingress or HTTPRoute, as `svc/web` or by id; or a DNS name, URL or address. */
@@ -164,7 +165,7 @@ function hostPaths(asked: Question, text: string): Traced {
         : undefined;
     if (via) return { target: idOf(service), paths: followService({ ...question, via }, service) };
   }
-  const pod = podWithAddress(cluster, host);
+  const pod = podsByAddress(cluster).get(host);
   if (!pod) throw new UsageError(`no Service or pod has the address ${host}`);
   return { target: pod.id, paths: podPaths(question, pod.id, [pod]) };
 }

@@ -58,7 +58,7 @@ function folded(steps: readonly TraceStep[], term: Terminal): string[] {
 function endpointRow({ pod, address, port, node, ready, serving, terminating, verdict }: TraceEndpoint): string[] {
   const host = address?.includes(":") ? `[${address}]` : (address ?? "");
   const state = terminating ? (serving ? "draining" : "terminating") : ready ? "ready" : "not ready";
-  return [pod ? parseId(pod).name : "-", `${host}:${port ?? "none"}`, node ?? "-", state, verdict ?? "unused"];
+  return [pod ? parseId(pod).name : "-", `${host || "?"}:${port ?? "none"}`, node ?? "-", state, verdict ?? "unused"];
 }
 
 function endpointLines({ endpoints }: TracePath, { verbose, colors }: Terminal): string[] {

@@ -40,7 +40,13 @@ function randomService(random: Random, namespace: string, name: string): KubeObj
     clusterIP: headless ? "None" : undefined,
     publishNotReadyAddresses: random.maybe(0.25, true),
     trafficDistribution: random.maybe(0.4, random.pick(["PreferClose", "PreferSameZone", "PreferSameNode"])),
-    ...random.pick([{}, {}, { ipFamilies: ["IPv6"] }, { ipFamilyPolicy: "RequireDualStack" }]),
+    ...random.pick([
+      {},
+      {},
+      { ipFamilies: ["IPv6"] },
+      { ipFamilyPolicy: "RequireDualStack" },
+      { ipFamilyPolicy: "PreferDualStack" },
+    ]),
   };
   return { apiVersion: "v1", kind: "Service", metadata: { name, namespace }, spec };
 }

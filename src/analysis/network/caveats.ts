@@ -40,7 +40,7 @@ export function caveatsOf(
       onlyManifests ? "only the manifests' NetworkPolicies were judged, since the dump has none" : undefined,
       hasPolicies ? enforcementCaveat(stack) : undefined,
       unread.length > 0
-        ? `the network plugin has policy kinds of its own, which the dump lacks: ${listOf(unread)}`
+        ? `the network plugin has policy kinds of its own, which the input lacks: ${listOf(unread)}`
         : undefined,
       reached("proxy") && seesSystem ? proxyCaveat(stack) : undefined,
     );

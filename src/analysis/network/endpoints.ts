@@ -53,13 +53,14 @@ export function familiesOf(cluster: Cluster, service: NetworkService): Family[] 
       : spec?.clusterIP && spec.clusterIP !== "None"
         ? [familyOf(spec.clusterIP)]
         : undefined;
+  const policy = service.spec?.ipFamilyPolicy;
   const own = stated(service);
-  if (own) return own;
-  const ofPods = selectedPods(cluster, service)
-    .find(({ ips }) => ips?.length)
-    ?.ips?.map(familyOf);
-  const primary = stated(cluster.objects.get("Service", "default", "kubernetes"))?.[0] ?? ofPods?.[0] ?? "IPv4";
-  return service.spec?.ipFamilyPolicy?.endsWith("DualStack") ? [...new Set([primary, ...(ofPods ?? [])])] : [primary];
+  if (own && !policy?.endsWith("DualStack")) return own;
+  const ofPods = selectedPods(cluster, service).flatMap(({ ips = [] }) => ips.map(familyOf));
+  const [primary = "IPv4"] = own ?? stated(cluster.objects.get("Service", "default", "kubernetes")) ?? ofPods;
+  const second: Family[] =
+    policy === "RequireDualStack" ? ["IPv4", "IPv6"] : policy === "PreferDualStack" ? ofPods : [];
+  return [...new Set([primary, ...(own ?? []), ...second])];
 }
 
 /** Finished pods too. */
@@ -182,6 +183,12 @@ function mirroredSlices({ objects }: Cluster, { metadata }: NetworkService): End
   return (legacy?.subsets ?? []).flatMap(({ addresses = [], ports }) =>
     addresses.map(({ ip }) => ({ ...legacy!, addressType: familyOf(ip), ports, endpoints: [{ addresses: [ip] }] })),
   );
+}
+
+/** A host-network pod's address is its node's, and a finished pod's may have been given out again. */
+export function podsByAddress(cluster: Cluster): Map<string, Pod> {
+  const owners = [...cluster.pods.all()].filter((pod) => !isFinished(pod) && !pod.shape.spec.hostNetwork);
+  return new Map(owners.flatMap((pod) => pod.ips?.map((ip) => [canonical(ip), pod] as const) ?? []));
 }
 
 /** What the EndpointSlice controller makes of the selector, and the slices that others wrote for the Service. */

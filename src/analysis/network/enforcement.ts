@@ -37,7 +37,16 @@ const PLUGINS: readonly Plugin[] = [
       GlobalNetworkPolicy: "globalnetworkpolicies.crd.projectcalico.org",
     },
   },
-  { name: "Antrea", sign: /^antrea-agent$/, enforces: true, proxies: true },
+  {
+    name: "Antrea",
+    sign: /^antrea-agent$/,
+    enforces: true,
+    proxies: true,
+    kinds: {
+      "NetworkPolicy.crd.antrea.io": "networkpolicies.crd.antrea.io",
+      ClusterNetworkPolicy: "clusternetworkpolicies.crd.antrea.io",
+    },
+  },
   { name: "OVN-Kubernetes", sign: /^ovnkube-node$/, enforces: true, proxies: true },
   { name: "Kube-OVN", sign: /^kube-ovn-cni$/, enforces: true, proxies: true },
   { name: "kube-router", sign: /^kube-router$/, enforces: true, proxies: true },

@@ -1,5 +1,6 @@
 import { idOf } from "../../engine/kube/meta.js";
 import { isHeadless, type NetworkService } from "../../engine/kube/network.js";
+import type { PodSpec } from "../../engine/kube/pod-spec.js";
 import { displayId, listOf } from "../wording.js";
 import { canonical, isAddress } from "./addresses.js";
 import { partyOfPod } from "./connections.js";
@@ -13,6 +14,7 @@ import { endedPath, inSeries, servicePaths, type Approach } from "./service-path
 import { notCaptured, step, verdictOf, type Step } from "./step.js";
 
 const LONGEST_ALIAS_CHAIN = 8;
+const USUAL_CLIENT: PodSpec = { containers: [] };
 
 /** The same paths, with a step before them. */
 export function after(first: Step, paths: readonly TracedPath[]): TracedPath[] {
@@ -168,10 +170,9 @@ function recordPaths(
 /** From a name as the client would resolve it. */
 export function namePaths(question: Question, name: string): TracedPath[] {
   const { cluster, client, clusterDomain } = question;
-  const { namespace = question.namespace, spec = { containers: [] } } = client?.pods[0]?.shape ?? {};
+  const { namespace = question.namespace, spec = USUAL_CLIENT } = client?.pods[0]?.shape ?? {};
   const ended = (last: Step): TracedPath[] => [endedPath(name, [last])];
-  const aliases = (spec as { hostAliases?: { ip?: string; hostnames?: string[] }[] }).hostAliases;
-  const alias = aliases?.find(({ hostnames }) => hostnames?.includes(name));
+  const alias = spec.hostAliases?.find(({ hostnames }) => hostnames?.includes(name));
   if (alias)
     return ended(step("dns", "unknown", `the client's hostAliases send ${name} to ${alias.ip}; trace that address`));
 

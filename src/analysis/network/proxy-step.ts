@@ -60,6 +60,13 @@ function anyNodeStep(question: Question, service: NetworkService, endpoints: rea
   );
 }
 
+/** Under a Local policy the verdict hangs on where pods land, and the real scheduler breaks ties at random. */
+function placementFact({ cluster, client }: Question, endpoints: readonly Endpoint[]): string | false {
+  const simulated = client?.pods.some((pod) => pod.simulated) || endpoints.some(({ pod }) => pod?.simulated);
+  const without = simulated ? nodesWithout(clientNodes(cluster), endpoints) : [];
+  return without.length > 0 && `this rests on a simulated placement; ${namesOf(without)} would have no endpoint`;
+}
+
 /** Which endpoints each client's connections go to. */
 export function proxyStep(
   question: Question,
@@ -102,7 +109,10 @@ export function proxyStep(
       object: idOf(service),
       path: ["spec", "internalTrafficPolicy"],
     };
-    const extra = { facts: [fact], component: "the Service's internalTrafficPolicy" };
+    const extra = {
+      facts: [fact, placementFact(question, endpoints)],
+      component: "the Service's internalTrafficPolicy",
+    };
     return { step: step("proxy", spreads.length > 0 ? "partly" : "failed", summary, extra), spreads };
   }
   const used = new Set(spreads.flatMap((it) => it.endpoints));
@@ -110,6 +120,7 @@ export function proxyStep(
   const wish = hasAutomaticHints(service) ? "topology-mode: Auto" : trafficDistribution;
   const spilled = spreads.filter((it) => it.basis === "all").flatMap(({ node }) => node ?? []);
   const facts = [
+    local && placementFact(question, endpoints),
     wish && spilled.length > 0 && `${wish} finds nothing near ${listOf(spilled)}, so any endpoint is used there`,
     wish && !inside && `${wish} may narrow this, by the client's node`,
     wish && inside && !byNode && `${wish} has no effect: the endpoints carry no hints`,

@@ -74,6 +74,8 @@ describe("endpoints", () => {
       metadata: { name: "s", namespace: "default", labels: { "kubernetes.io/service-name": "web" } },
     });
     expect(used(await traceIn([manual, slice("")], "svc/web"))).toEqual(["192.0.2.1"]);
+    const behind = [manual, slice(""), served("db", "192.0.2.1"), policy("deny")];
+    expect((await traceIn(behind, "svc/web")).verdict).toBe("blocked");
     expect(told(await traceIn([manual, slice("pg")], "svc/web"))).toContain("ports are paired by name");
     expect(await traceIn([manual], "svc/web")).toMatchObject({
       verdict: "unknown",
@@ -111,6 +113,14 @@ describe("the proxy", () => {
       /^no-endpoints\nproxy: .*no endpoint on n2/,
     );
     expect(told(await traceIn(objects, "svc/web"))).toMatch(/^partly\nproxy: .*dropped on n2 and n3/);
+  });
+
+  test("a Local verdict on a simulated client says what it rests on", async () => {
+    const objects = [service("web", { internalTrafficPolicy: "Local" }), web(1)];
+    const { paths } = await traceIn(objects, "svc/web", { from: "deploy/new" }, [
+      deployment("new", 1, { nodeName: "n1" }),
+    ]);
+    expect(paths[0].steps[2].evidence[0].text).toMatch(/simulated placement; n2 and n3 would have no endpoint/);
   });
 
   const office = policy("office", { ingress: [{ from: [{ ipBlock: { cidr: "203.0.113.0/24" } }] }] });
@@ -229,7 +239,7 @@ test.each([
   [["kube-flannel-ds", "kube-proxy"], [/Flannel does not enforce them/]],
   [["calico-node", "kube-proxy"], [/policy kinds of its own/]],
   [["aws-node", "kube-proxy"], [/Amazon VPC CNI enforces NetworkPolicies only if/]],
-  [["antrea-agent"], [/Antrea presumably replaces it/]],
+  [["antrea-agent"], [/policy kinds of its own/, /Antrea presumably replaces it/]],
   [[], [/no network plugin that is known to enforce/, /neither kube-proxy nor/]],
 ])("with the DaemonSets %j the verdict follows the policies, beside a caveat", async (names, expected) => {
   const system = served("dns", "10.0.9.9", { namespace: "kube-system" });

@@ -5,7 +5,7 @@ import { displayId, listOf } from "../wording.js";
 import { familyOf, inRange } from "./addresses.js";
 import { judgeConnections } from "./connections.js";
 import { endpointsStep } from "./endpoints-step.js";
-import { endpointsOf, familiesOf, type Endpoint } from "./endpoints.js";
+import { endpointsOf, familiesOf, podsByAddress, type Endpoint } from "./endpoints.js";
 import { proxyStep, type Way } from "./proxy-step.js";
 import type { Question, TracedPath } from "./question.js";
 import { step, verdictOf, type Step, type Verdict } from "./step.js";
@@ -90,7 +90,10 @@ function portPath(
   const families = familiesOf(cluster, service);
   const spoken = (client?.address ? [client.address] : client?.pods[0]?.ips)?.map(familyOf);
   const family = families.find((it) => spoken?.includes(it)) ?? (spoken?.length ? spoken[0]! : families[0]!);
-  const all = endpointsOf(cluster, service).filter((it) => it.family === family && (only?.(it) ?? true));
+  const listed = endpointsOf(cluster, service).filter((it) => it.family === family && (only?.(it) ?? true));
+  // An address that someone wrote into a slice may be a pod's, and then that pod's policies apply.
+  const owners = listed.some(({ pod }) => !pod) ? podsByAddress(cluster) : undefined;
+  const all = listed.map((it) => (it.pod ? it : { ...it, pod: owners!.get(it.address ?? "") }));
   // Nothing translates the port of a headless Service.
   const dialled = isHeadless(service) && !routed && question.port === String(port.port) ? port.port : undefined;
   const portOn = (endpoint: Endpoint): number | undefined => dialled ?? endpoint.ports.get(port.name ?? "");
