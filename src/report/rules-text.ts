@@ -7,7 +7,7 @@ export function renderRuleList({ rules }: RuleList, { width, colors }: Terminal)
 }
 
 /** A rule's Markdown page for a terminal: headings in bold, prose refilled, examples indented. */
-export function renderRule({ text }: RuleDescription, { width, colors }: Terminal): string {
+export function renderRule({ id, text }: RuleDescription, { width, colors }: Terminal): string {
   const blocks = text.split(/^```.*\n/m).flatMap((part, index) => {
     if (index % 2 === 1)
       return [
@@ -29,5 +29,10 @@ export function renderRule({ text }: RuleDescription, { width, colors }: Termina
           .flatMap((item) => wrap(item.replace(/\n\s*/g, " "), width, "", item.startsWith("- ") ? "  " : ""));
       });
   });
-  return paragraphs(blocks);
+  const silence = [
+    ...wrap("On one object, add this annotation. For more, see `rules` and `ignore` in berth.yaml.", width),
+    "",
+    colors.cyan(`    berth.dev/ignore: "${id}: the reason"`),
+  ];
+  return paragraphs([...blocks, [colors.bold("Silence")], silence]);
 }

@@ -6,7 +6,7 @@ import { templatePathOf } from "../../src/engine/kube/workloads.js";
 import type { CheckReport } from "../../src/report/documents.js";
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- any part of any object
-type Sketch = Record<string, any>;
+export type Sketch = Record<string, any>;
 
 function overlay(base: unknown, top: unknown): unknown {
   const isMap = (value: unknown): value is Sketch => value?.constructor === Object;
@@ -22,7 +22,7 @@ function skeleton(kind: string, name: string): Sketch {
   const containers = [{ name, image: `${name}:1` }];
   const template = { metadata: { labels }, spec: { containers } };
   const once = { template: { ...template, spec: { containers, restartPolicy: "Never" } } };
-  if (kind === "Pod") return template;
+  if (kind === "Pod") return { metadata: { labels, namespace: "default" }, spec: { containers } };
   if (kind === "Job") return { spec: once };
   if (kind === "CronJob") return { spec: { schedule: "@daily", jobTemplate: { spec: once } } };
   if (kind === "Service") return { spec: { selector: labels, ports: [{ port: 80 }] } };
@@ -51,8 +51,10 @@ export function completed(sketch: Sketch): Sketch {
   return overlay(overlay(head, skeleton(kind, name)), part) as Sketch;
 }
 
-export function objectsIn(text = ""): Sketch[] {
-  return (loadAll(text) as (Sketch | null)[]).filter((it) => it !== null).map(completed);
+export function objectsIn(sketches: string | Sketch[] = ""): Sketch[] {
+  return (typeof sketches === "string" ? (loadAll(sketches) as (Sketch | null)[]) : sketches.flat())
+    .filter((it) => it !== null)
+    .map(completed);
 }
 
 // Its one pod makes the snapshot one that has Pods.
@@ -68,9 +70,9 @@ const CLUSTER = `
 
 export interface Scene {
   /** Sketches. Without any, the cluster itself is checked. */
-  manifests?: string;
+  manifests?: string | Sketch[];
   /** Sketches that join the three nodes, or replace those of their name. False for no cluster at all. */
-  cluster?: string | false;
+  cluster?: string | Sketch[] | false;
   /** The text of a berth.yaml. */
   config?: string;
   /** Lines for `berth simulate`, which then gives the findings. */

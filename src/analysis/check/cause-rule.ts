@@ -2,8 +2,10 @@ import type { Cause, CauseKind, Evidence } from "../explain/cause.js";
 import { namesOf, plural } from "../wording.js";
 import { isDeadlocked } from "./deadlock.js";
 import type { Report, Severity } from "./finding.js";
+import { formatAge, MINUTE } from "./moment.js";
 import type { Rule } from "./rule.js";
 import type { Subject } from "./subject.js";
+import { waitingOf } from "./waiting.js";
 
 export function evidenceLines(evidence: readonly Evidence[]): string[] {
   return evidence.map(({ label, text }) => `${label} ${text}`);
@@ -50,10 +52,15 @@ export function causeReport(subject: Subject, cause: Cause): Report {
 export function causeRule(id: CauseKind): Rule {
   return {
     id,
-    *check({ subjects }) {
-      for (const subject of subjects) {
-        for (const cause of subject.causes)
-          if (cause.kind === id && !isDeadlocked(subject)) yield causeReport(subject, cause);
+    *check(context) {
+      for (const subject of context.subjects) {
+        for (const cause of subject.causes) {
+          if (cause.kind !== id || isDeadlocked(subject)) continue;
+          const report = causeReport(subject, cause);
+          const { age } = waitingOf(context, subject, ({ nodeName }) => !nodeName);
+          if (age >= MINUTE) report.details.push(`a pod has been Pending for ${formatAge(age)}`);
+          yield report;
+        }
       }
     },
   };

@@ -1,4 +1,5 @@
 import type { NodeState } from "../../engine/cluster/node-state.js";
+import type { PodShape } from "../../engine/cluster/pod-shape.js";
 import { unplaced } from "../../engine/controllers/create-pod.js";
 import type { Workload } from "../../engine/controllers/workload.js";
 import type { KubeObject, Path } from "../../engine/kube/meta.js";
@@ -30,6 +31,15 @@ export class Subject extends Outcome {
 
   get isDaemonSet(): boolean {
     return this.workload.kind === "DaemonSet";
+  }
+
+  /** What its next pod asks for, after admission. Undefined if that pod is refused. */
+  get shape(): PodShape | undefined {
+    const shape = this.next.pod?.shape;
+    const nodeAffinity = this.workload.template?.spec.affinity?.nodeAffinity;
+    if (!shape || !this.isDaemonSet || !nodeAffinity) return shape;
+    // A DaemonSet's controller replaces the required node affinity with the name of one node.
+    return { ...shape, spec: { ...shape.spec, affinity: { ...shape.spec.affinity, nodeAffinity } } };
   }
 
   /** The node of each placed pod. */

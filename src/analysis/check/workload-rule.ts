@@ -16,7 +16,7 @@ export function workloadRule(head: Omit<Rule, "check">, judge: Judge): Rule {
     *check(context) {
       for (const subject of context.subjects) {
         const inUse = subject.fromManifest || subject.desired > 0 || subject.workload.kind === "CronJob";
-        const shape = inUse ? subject.next.pod?.shape : undefined;
+        const shape = inUse && (subject.workload.object || !subject.isDaemonSet) ? subject.shape : undefined;
         if (!shape || shape.owner?.kind === "Node" || (context.hasCluster && subject.causes.length > 0)) continue;
         const found = judge(subject, shape, context);
         if (found) yield* Symbol.iterator in found ? found : [found];

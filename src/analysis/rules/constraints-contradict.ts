@@ -7,12 +7,14 @@ export default {
   offline: true,
   *check({ subjects }) {
     for (const subject of subjects) {
-      const shape = subject.next.pod?.shape;
+      const { shape } = subject;
       const cause = shape && contradictionOf(shape);
       if (!cause) continue;
       const report = causeReport(subject, cause);
       // A DaemonSet that matches no node wants no pod, which is no reason to go easy on it.
-      yield subject.isDaemonSet ? { ...report, severity: "error" } : report;
+      yield subject.isDaemonSet
+        ? { ...report, severity: "error", details: [...cause.notes, "it runs nowhere"] }
+        : report;
     }
   },
 } satisfies Rule;

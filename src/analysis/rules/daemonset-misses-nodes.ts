@@ -1,6 +1,12 @@
 import type { NodeState } from "../../engine/cluster/node-state.js";
 import { daemonTargets } from "../../engine/controllers/daemon-targets.js";
-import { formatTaint, formatToleration, isPassingTaint, type Taint } from "../../engine/kube/taints.js";
+import {
+  formatTaint,
+  formatToleration,
+  isPassingTaint,
+  NOT_READY_TAINT,
+  type Taint,
+} from "../../engine/kube/taints.js";
 import type { DaemonSet } from "../../engine/kube/workloads.js";
 import { poolsForDaemonSet } from "../../engine/scaling/offer.js";
 import { evidenceLines } from "../check/cause-rule.js";
@@ -14,14 +20,27 @@ import { labelMisses } from "../explain/near-miss.js";
 import type { PodEvent } from "../simulate/simulation.js";
 import { groupBy, namesOf, namesWith, plural } from "../wording.js";
 
+function isNetworkAgent({ metadata, spec }: DaemonSet): boolean {
+  const { hostNetwork, volumes = [] } = spec.template.spec;
+  return (
+    Boolean(hostNetwork) && /\bcni\b|network|flannel|calico|cilium/.test(metadata.name + " " + JSON.stringify(volumes))
+  );
+}
+
 function byTaints(subject: Subject, set: DaemonSet, evicted: boolean): Report | undefined {
   const { cluster } = subject;
   const { scope, taints } = daemonTargets(cluster, set);
   const covered = new Set(subject.placed.map(({ nodeName }) => nodeName));
   const inScope = cluster.nodes.filter((node) => scope.every((constraint) => constraint.check(node)));
+  // A node that is starting or ill is no news, unless it is waiting for this very agent.
+  const isAwaited = (taint: Taint): boolean =>
+    subject.desired === 0 || (isNetworkAgent(set) && taint.key === NOT_READY_TAINT);
   const stopped = inScope
     .filter((node) => !taints.check(node) && !covered.has(node.name))
-    .map((node): [NodeState, Taint[]] => [node, taints.observe(node).taints!.filter((taint) => !isPassingTaint(taint))])
+    .map((node): [NodeState, Taint[]] => [
+      node,
+      taints.observe(node).taints!.filter((taint) => !isPassingTaint(taint) || isAwaited(taint)),
+    ])
     .filter(([, own]) => own.length > 0);
   if (stopped.length === 0) return undefined;
 

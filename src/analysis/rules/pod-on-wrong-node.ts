@@ -13,7 +13,7 @@ import { groupBy, namesOf, plural } from "../wording.js";
 function byBrokenRule(subject: Subject): Map<Constraint | undefined, Pod[]> {
   const { cluster, workload } = subject;
   const running = subject.placed.filter((pod) => !pod.simulated && cluster.nodeOf(pod));
-  const shape = running.length > 0 ? subject.next.pod?.shape : undefined;
+  const shape = running.length > 0 ? subject.shape : undefined;
   if (!shape || shape.owner?.kind === "Node") return new Map();
   // A pod whose template is unknown may have come by nodeName, which taints do not stop.
   const judgesTaints = workload.object !== undefined && workload.kind !== "Pod" && !shape.spec.nodeName;

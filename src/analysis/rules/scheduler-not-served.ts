@@ -5,7 +5,6 @@ import { formatAge, MINUTE } from "../check/moment.js";
 import { waitingOf } from "../check/waiting.js";
 import { workloadRule } from "../check/workload-rule.js";
 import { nameRepairs } from "../explain/near-miss.js";
-import { listOf } from "../wording.js";
 
 const PATH = ["spec", "schedulerName"];
 const RUNNERS = ["Deployment", "StatefulSet", "DaemonSet"];
@@ -51,7 +50,7 @@ export default workloadRule({ id: "scheduler-not-served" }, (subject, { spec }, 
     severity: isIgnored ? "error" : "warning",
     message: `nothing in the cluster shows that a scheduler serves the schedulerName ${name}`,
     details: [
-      `pods here are placed by ${listOf([...active].sort())}`,
+      `no pod has been placed by it, and no workload runs it; the usual one is ${DEFAULT_SCHEDULER}`,
       isIgnored
         ? `a pod has waited ${formatAge(age)}, and no scheduler has looked at it`
         : "if none does, the pods stay Pending, without any event",

@@ -31,9 +31,7 @@ function emptyExclusion(subject: Subject, written: WrittenRequirement): Report |
   const { cluster } = subject;
   const inverse = { ...written.requirement, operator: written.requirement.operator === "NotIn" ? "In" : "Exists" };
   const misses = nodesMeeting(cluster, inverse).length === 0 ? slipsOf(cluster, inverse) : [];
-  const allowed = misses[0]?.nodes.filter((node) =>
-    selectedNodes(cluster, subject.next.pod!.shape.spec).includes(node),
-  );
+  const allowed = misses[0]?.nodes.filter((node) => selectedNodes(cluster, subject.shape!.spec).includes(node));
   if (!allowed?.length) return undefined;
   return subject.report({
     severity: "warning",

@@ -14,6 +14,12 @@ const TOLD_BY: Partial<Record<Cause["kind"], RegExp>> = {
   "anti-affinity-blocks": /^(pod-anti-affinity|repelled-by-pod)$/,
 };
 
+/** Where the blocker's own words do not show which field it comes from. */
+const FIELDS: Partial<Record<string, string>> = {
+  "pod-affinity": "by its podAffinity the ",
+  "pod-anti-affinity": "by its podAntiAffinity the ",
+};
+
 /** A cordon comes with a taint, and the two are one obstacle. */
 function soleBlocker({ blockers }: Row): Blocker | undefined {
   const cordon = blockers.find(({ constraint }) => constraint.code === "cordoned");
@@ -29,7 +35,7 @@ export function withNearbyNodes(cause: Cause, { allRows, plan }: Blocked): Cause
     const blocker = soleBlocker(row);
     return blocker && !told.test(blocker.constraint.code) ? [{ node: row.node, blocker }] : [];
   });
-  const nearby = [...groupBy(almost, ({ blocker }) => blocker.message)]
+  const nearby = [...groupBy(almost, ({ blocker }) => `${FIELDS[blocker.constraint.code] ?? ""}${blocker.message}`)]
     .slice(0, 3)
     .map(([message, same]) => `${namesOf(same.map(({ node }) => node))} would take it, but: ${message}`);
   const slips = [...groupBy(almost, ({ blocker }): Constraint => blocker.constraint)].flatMap(([constraint, same]) =>

@@ -1,0 +1,32 @@
+import { it } from "vitest";
+import { boundClaim, expectFindings, mounts, web, ZONE } from "../../../test/support/scenes.js";
+
+it("names both claims that are in different zones", async () => {
+  await expectFindings(
+    {
+      cluster: [boundClaim("data", "a"), boundClaim("logs", "b")],
+      manifests: [web(mounts("data", "logs"), { replicas: 1 })],
+    },
+    /^error claim-blocks [^|]*claim (data|logs) and [^|]*claim (data|logs) together/,
+  );
+});
+
+it("names the selector that conflicts with the volume's zone", async () => {
+  await expectFindings(
+    {
+      cluster: [boundClaim("data", "a")],
+      manifests: [web({ ...mounts("data"), nodeSelector: { [ZONE]: "b" } }, { replicas: 1 })],
+    },
+    /^error claim-blocks .*pv-data.*zone=a.*pod wants topology.kubernetes.io\/zone=b/,
+  );
+});
+
+it("corrects a mistyped claim name", async () => {
+  await expectFindings(
+    {
+      cluster: [boundClaim("uploads", "a")],
+      manifests: [web(mounts("upload"), { replicas: 1, strategy: { type: "Recreate" } })],
+    },
+    /^error claim-blocks [^|]*: claim upload does not exist.*=> safe fix: change claimName to uploads/,
+  );
+});

@@ -1,0 +1,16 @@
+import { it } from "vitest";
+import { expectFindings, node, requests, web } from "../../../test/support/scenes.js";
+
+it("names the reason that the kubelet gives", async () => {
+  await expectFindings(
+    { manifests: [web({ nodeName: "node-a", ...requests({ cpu: 3 }) })] },
+    /^warning node-name-cannot-work .*OutOfcpu/,
+  );
+});
+
+it("does not take a node that has gone for a typo", async () => {
+  await expectFindings(
+    { cluster: [node("worker-1")], manifests: [{ kind: "Pod", spec: { nodeName: "worker-7" } }] },
+    /^error node-name-cannot-work .*=> unsafe fix: change nodeName to worker-1/,
+  );
+});
