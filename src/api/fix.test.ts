@@ -131,6 +131,12 @@ describe("what gets no fix", () => {
     expect(await fixesIn({ ...options, config })).toEqual([]);
   });
 
+  test("an info finding whose repair would change the intent", async () => {
+    const master = node("cp", {}, { taints: [{ key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" }] });
+    const { findings } = await check(given([node("worker"), master], [workload("DaemonSet", "agent")]));
+    expect(findings).toMatchObject([{ rule: "daemonset-misses-nodes", severity: "info", fix: null }]);
+  });
+
   test("a finding that is silenced, or in the baseline", async () => {
     const { options, folder } = project({ "web.yaml": COMMENTED });
     const config = {

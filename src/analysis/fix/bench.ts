@@ -40,13 +40,9 @@ export class Bench {
   /** The work of the replays so far. Counted and not timed, so that the same input gives the same output. */
   work = 0;
   private readonly live: ReturnType<typeof settleLive>;
-  /** The first play goes on with the live simulation itself, and every other with a branch of this. */
-  private readonly atRest: Simulation;
-  private isFresh = true;
 
   constructor(readonly inputs: CheckInputs) {
     this.live = settleLive(inputs.cluster);
-    this.atRest = this.live.simulation.branch();
   }
 
   /** The work of a replay with so many workloads. */
@@ -56,8 +52,7 @@ export class Bench {
 
   /** Plays all of the manifests, for `look` to see, and undoes it. */
   play<T>(submitted: readonly Submitted[] | undefined, look: (context: CheckContext) => T): T {
-    const start = this.isFresh ? this.live : { ...this.live, simulation: this.atRest.branch() };
-    this.isFresh = false;
+    const start = { ...this.live, simulation: branchOf(this.live.simulation) };
     return this.inputs.cluster.trial(() => look(playOut({ ...this.inputs, submitted }, 0, start)));
   }
 
@@ -79,7 +74,7 @@ export class Bench {
       const readable = others.filter(isWellFormed);
       const active = readable.filter((it) => !isIdle(it));
       if (active.length > 0) {
-        const simulation = this.atRest.branch();
+        const simulation = branchOf(this.live.simulation);
         simulation.applyManifests(active);
         simulation.settle();
       }
@@ -96,8 +91,10 @@ export class Bench {
   replay(id: string, manifests: readonly Submitted[], command?: readonly string[]): Replay | undefined {
     const { cluster, hasCluster, scope } = this.inputs;
     return cluster.trial(() => {
-      const simulation = this.atRest.branch();
+      const simulation = branchOf(this.live.simulation);
       const nodes = command ? cluster.nodes.map(({ object }) => object) : [];
+      // A pod that is deleted before the apply would only come back as it was.
+      if (command?.[0] === "delete") simulation.applyManifests(manifests.filter(isWellFormed));
       if (command && !playCommand(simulation, command, scope.namespace)) return undefined;
       for (const manifest of manifests.filter(isLive)) this.recordAsApplied(manifest.id);
       const played = playOut({ ...this.inputs, submitted: manifests }, 0, { ...this.live, simulation });
@@ -119,6 +116,12 @@ export class Bench {
     const annotations = { ...live.metadata.annotations, [LAST_APPLIED_ANNOTATION]: record };
     cluster.apply({ type: "put", object: { ...live, metadata: { ...live.metadata, annotations } } });
   }
+}
+
+function branchOf(simulation: Simulation): Simulation {
+  const branch = simulation.branch();
+  for (const [key, loop] of simulation.timers.loops) branch.timers.loops.set(key, loop);
+  return branch;
 }
 
 function placementOf({ desired, scheduled, unknown, needsNode, placed }: Subject): Placement {

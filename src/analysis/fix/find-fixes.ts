@@ -7,7 +7,7 @@ import type { Bench } from "./bench.js";
 import type { Examination } from "./examine.js";
 import { shows } from "./obstacles.js";
 import { definitionOf, manifestOfLive } from "./rewrite.js";
-import { tryRepairs, type Trial, type VerifiedFix } from "./try-repairs.js";
+import { repairsOf, tryRepairs, type Trial, type VerifiedFix } from "./try-repairs.js";
 
 /** The work that a command may spend on simulating fixes, as `Bench` counts it. */
 export const EFFORT = { check: 400_000, fix: 20_000_000 };
@@ -36,7 +36,7 @@ function canBePlayedLast({ object, repairs = [] }: Finding): boolean {
  */
 export function findFixes(bench: Bench, { submitted, wanted, known, moved }: Examination, effort: number): Fixes {
   const fixes: Fixes = { of: new Map(), untried: 0 };
-  const open = new Set<Finding>(wanted.filter(({ repairs }) => repairs?.length));
+  const open = new Set<Finding>(wanted.filter((it) => repairsOf(it).length > 0));
   if (open.size === 0) return fixes;
   const limit = bench.work + effort;
   const definitions = groupBy(submitted ?? [], ({ id }) => id);

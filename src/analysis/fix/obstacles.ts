@@ -2,7 +2,8 @@ import { isAtLeast, SEVERITIES, type Finding, type Severity } from "../check/fin
 import { groupBy } from "../wording.js";
 
 /** It says only that a manifest moves its pods, which is what a fix is for. */
-const EXPECTED_RULE = "placement-differs-from-live";
+const isExpected = ({ rule, severity }: Finding): boolean =>
+  rule === "placement-differs-from-live" && severity === "info";
 
 const groupOf = ({ rule, object }: Finding): string => `${rule} ${object}`;
 
@@ -46,7 +47,7 @@ export function remainsOf(target: Finding, before: Tally, after: Tally): Finding
 /** The findings that none of `known` had, or had as severe, and that are at least as bad as `floorOf` them. */
 export function newcomers(after: Tally, known: readonly Tally[], floorOf: (finding: Finding) => Severity): Finding[] {
   return after.findings.filter((finding) => {
-    if (finding.rule === EXPECTED_RULE || known.some((it) => it.has(finding))) return false;
+    if (isExpected(finding) || known.some((it) => it.has(finding))) return false;
     const floors = SEVERITIES.filter((it) => isAtLeast(finding.severity, it) && isAtLeast(it, floorOf(finding)));
     return floors.some((floor) =>
       known.every((it) => it.like(finding, floor).length < after.like(finding, floor).length),

@@ -37,10 +37,15 @@ const MOST_ATTEMPTS = 8;
 
 const isSafe = (steps: readonly Repair[]): boolean => steps.every(({ safe }) => safe);
 
+/** What is only worth knowing is not worth a change of intent. */
+export function repairsOf({ repairs = [], severity }: Finding): Repair[] {
+  return repairs.filter(({ safe }) => safe || severity !== "info");
+}
+
 /** The first repair that works, safe ones first. One that only uncovers another fault is joined with that one's repair. */
 export function tryRepairs(finding: Finding, source: Submitted | undefined, trial: Trial): VerifiedFix | undefined {
   const { bench, manifests, before, known } = trial;
-  const queue = (finding.repairs ?? []).map((repair) => [repair]);
+  const queue = repairsOf(finding).map((repair) => [repair]);
   for (let attempts = 0; attempts < MOST_ATTEMPTS && queue.length > 0; attempts++) {
     const steps = queue.sort((a, b) => Number(isSafe(b)) - Number(isSafe(a)) || a.length - b.length).shift()!;
     const edits = steps.flatMap((step) => step.edits ?? []);
