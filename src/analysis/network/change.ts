@@ -41,6 +41,7 @@ export class NetworkChange {
   readonly created = new Set<string>();
   private readonly refused: Map<string | undefined, KubeObject[]>;
   private readonly operated: Set<string | undefined>;
+  private readonly installsOperator: boolean;
   private readonly backends = new Map<string, Backends>();
 
   static of(context: CheckContext): NetworkChange {
@@ -67,6 +68,7 @@ export class NetworkChange {
     const unreadable = submitted.filter((it) => !isWellFormed(it)).map(({ object }) => object);
     this.refused = groupBy([...absent, ...unreadable], ({ metadata }) => metadata.namespace);
     const custom = submitted.filter(({ object }) => /^(?!.*\.k8s\.io\/).*\..*\//.test(String(object.apiVersion)));
+    this.installsOperator = submitted.some(({ object }) => object.kind === "CustomResourceDefinition");
     this.operated = new Set(custom.map(({ object }) => object.metadata.namespace));
   }
 
@@ -76,8 +78,8 @@ export class NetworkChange {
     return this.backends.get(namespace)!;
   }
 
-  /** The manifests hold custom resources here, of which an operator may make pods and Services. */
+  /** The manifests hold custom resources here, or define some, so an operator may make pods and Services. */
   isOperated(namespace: string): boolean {
-    return this.operated.has(namespace);
+    return this.installsOperator || this.operated.has(namespace);
   }
 }

@@ -54,6 +54,15 @@ describe("service-selects-nothing", () => {
     ).toEqual([]);
   });
 
+  test("it is only info where the manifests install an operator", async () => {
+    const definition = {
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: "a.b.c" },
+    };
+    expect(await ask([], [front(), definition])).toEqual(matching(/^info .*an operator may yet/));
+  });
+
   test("beside a custom resource it is only info", async () => {
     expect(await ask([], [front(), object("example.com/v1", "Database", "db")])).toEqual(
       matching(/^info .*an operator may yet/),
