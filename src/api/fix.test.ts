@@ -218,7 +218,7 @@ describe("check and explain", () => {
   test("when the effort is spent, the worst findings have their fixes and a note counts the rest", async () => {
     const manifests = Array.from({ length: 20 }, (_, at) => renamedKey(`web-${at + 10}`, 1));
     const inputs = await loadInputs(given([...CLUSTER, node("spare")], manifests));
-    const { findings, input } = checkLoaded(inputs, undefined, 2000);
+    const { findings, input } = checkLoaded(inputs, undefined, 10_000);
     const untried = findings.filter((it) => it.severity === "error" && !it.fix).length;
     expect([findings[0].fix === null, untried > 0]).toEqual([false, true]);
     expect(input.notes).toContainEqual(expect.stringContaining(`no fix was simulated for ${untried} findings`));

@@ -31,8 +31,8 @@ export interface Replay {
   placement: Placement | undefined;
 }
 
-/** In units of one pod tried on one node. Even the smallest cluster has the cost of admission and of the rules. */
-const LEAST_NODES = 100;
+/** Work is in units of one workload judged on one node. Parsing, admission and the rules cost as much as this many. */
+const OVERHEAD = 500;
 const PLACEMENTS_PER_SUBJECT = 10;
 
 /** A cluster that has come to rest, on which manifests are played again and again. Make it in a trial. */
@@ -47,7 +47,7 @@ export class Bench {
 
   /** The work of a replay with so many workloads. */
   costOf(workloads: number): number {
-    return (workloads + 1) * Math.max(LEAST_NODES, this.inputs.cluster.nodes.length);
+    return (workloads + 1) * (this.inputs.cluster.nodes.length + OVERHEAD);
   }
 
   /** Plays all of the manifests, for `look` to see, and undoes it. */

@@ -73,9 +73,10 @@ export function findFixes(bench: Bench, { submitted, wanted, known, moved }: Exa
   const chosen = new Set(affordable);
   visit(affordable, submitted?.filter(({ id }) => !chosen.has(id)) ?? []);
 
+  const wholeCost = bench.costOf(submitted?.filter(({ object }) => templatePathOf(object)).length ?? 0);
   let whole: Trial | undefined;
   for (const finding of submitted ? [...open] : []) {
-    if (bench.work + 2 * bench.costOf(submitted!.length) > limit) break;
+    if (bench.work + (whole ? 1 : 2) * wholeCost > limit) break;
     whole ??= { bench, manifests: submitted!, before: bench.replay(finding.object, submitted!)!, known };
     if (shows(whole.before.tally, finding)) attempt(finding, whole);
     open.delete(finding);
