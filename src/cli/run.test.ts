@@ -68,6 +68,7 @@ describe("check", () => {
       desired: 1,
       scheduled: 0,
       unknown: 1,
+      needsNode: 0,
     });
   });
 
