@@ -1,6 +1,8 @@
 import type { WorkloadKind } from "../engine/kube/hints.js";
 import type { KubeObject } from "../engine/kube/meta.js";
+import { InputError } from "../input/input-error.js";
 import type { PlainObject } from "../input/manifest/manifest.js";
+import { tidyObject } from "../input/sources/dump/dump-sink.js";
 import type { Connection } from "../input/sources/live/connection.js";
 import { readSnapshots, type SnapshotInfo } from "../input/sources/snapshots.js";
 import type { InputOptions } from "./options.js";
@@ -33,10 +35,14 @@ export async function readCluster(
     });
   }
   for (const source of snapshots) {
-    // Through JSON, to drop nulls as the file readers do.
-    if (typeof source !== "string")
-      for (const object of source.objects)
-        receive(JSON.parse(JSON.stringify(object, (_, value) => value ?? undefined)));
+    for (const given of typeof source === "string" ? [] : source.objects) {
+      // A copy, since tidying removes its nulls.
+      const object = JSON.parse(JSON.stringify(given)) as PlainObject;
+      const impossible =
+        object.kind && object.apiVersion ? tidyObject(object) : "an object needs an apiVersion and a kind";
+      if (impossible) throw new InputError(impossible, { file: NO_FILE });
+      onObject(object);
+    }
   }
   const paths = snapshots.filter((source) => typeof source === "string");
   if (paths.length === 0) return snapshots.length > 0 ? { name: NO_FILE, notes: [] } : undefined;

@@ -1,4 +1,4 @@
-import { isTaken, offersFor } from "../../engine/scaling/offer.js";
+import { isTaken, offersFor, type Offer } from "../../engine/scaling/offer.js";
 import type { Cause } from "../explain/cause.js";
 import { withPools } from "../explain/pools.js";
 import type { Outcome } from "../simulate/outcome.js";
@@ -10,5 +10,8 @@ export function afterGrowth(outcome: Outcome, causes: readonly Cause[]): readonl
   const plan = outcome.plan!;
   if (growth && growth.pods > 0 && growth.refused.length === 0) return [];
   const offers = growth?.refused.length ? growth.refused : offersFor(plan);
-  return offers.some(isTaken) ? [] : withPools(plan, causes, offers, defaulted);
+  // With no pod waiting, the question is whether one could come back, and its neighbours will have moved by then.
+  const isOpen = ({ blockers, stopped }: Offer): boolean =>
+    !stopped && blockers.every(({ lasting, constraint }) => !lasting && constraint.scope === "cluster");
+  return offers.some(outcome.pending.length > 0 ? isTaken : isOpen) ? [] : withPools(plan, causes, offers, defaulted);
 }

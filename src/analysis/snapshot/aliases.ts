@@ -2,10 +2,11 @@ import { compareText } from "../../engine/kube/meta.js";
 
 /** Words that Kubernetes, its common add-ons or berth give a meaning to. They say nothing about an owner. */
 const COMMON_WORDS =
-  `amd64 antrea arm64 autoscaler aws azure calico canal cilium cluster control coredns critical default
-  demand DEMAND disabled dns enabled false flannel gke gpu http https injection io istio k8s karpenter kindnet kube
-  kubernetes latest linkerd linux master net node ON on ovn plane proxy public reserved router scheduler SPOT spot system
-  true weave windows worker app apps name release heritage chart Helm hash template pod generation revision controller job`
+  `agent amd64 anetd antrea app apps arm64 autoscaler aws azure calico canal chart cilium cluster cni cns control
+    controller coredns critical default demand DEMAND disabled dns ds enabled false flannel generation gk3 gke gpu
+    hash Helm heritage http https injection io istio job k8s karpenter kindnet kindnetd kube kubernetes latest
+    linkerd linux local master name nap net network node npc npm on ON openshift ovn ovnkube plane pod policies
+    proxy public release reserved revision rke2 router scheduler spot SPOT system template true weave windows worker`
     .split(/\s+/)
     .sort(compareText);
 

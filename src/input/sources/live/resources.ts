@@ -82,6 +82,10 @@ export const RESOURCES: readonly Resource[] = [
     CiliumNetworkPolicy: "ciliumnetworkpolicies",
     CiliumClusterwideNetworkPolicy: "ciliumclusterwidenetworkpolicies",
   }),
+  ...custom("crd.antrea.io", ["v1beta1"], {
+    "NetworkPolicy.crd.antrea.io": "networkpolicies",
+    ClusterNetworkPolicy: "clusternetworkpolicies",
+  }),
   ...custom("policy.networking.k8s.io", ["v1alpha1"], {
     AdminNetworkPolicy: "adminnetworkpolicies",
     BaselineAdminNetworkPolicy: "baselineadminnetworkpolicies",
