@@ -235,7 +235,7 @@ describe("the ending", () => {
         apiVersion: "v1",
         kind: "PersistentVolume",
         metadata: { name: "disk-a" },
-        spec: { nodeAffinity: zoneA, claimRef: { namespace: "default", name: "data-db-0" } },
+        spec: { local: { path: "/disk" }, nodeAffinity: zoneA, claimRef: { namespace: "default", name: "data-db-0" } },
       },
       object("v1", "PersistentVolumeClaim", "data-db-0", {
         spec: { ...spec, volumeName: "disk-a" },
@@ -245,6 +245,10 @@ describe("the ending", () => {
     ];
     const stuck = await whatIf(cluster, "drain a1");
     expect([stuck.verdict, stuck.findings[0].details.join()]).toEqual(["breaks", expect.stringContaining("disk-a")]);
+    expect((await whatIf(cluster, "delete node a1")).said("local-data-lost")).toEqual([
+      expect.stringMatching(/^error.*disk-a/),
+    ]);
+    expect((await whatIf([...cluster, ...nodes("a2")], "delete node a1")).said("local-data-lost")).toEqual([]);
     expect((await whatIf(cluster, "drain a1", "add nodes --like a1")).of("db").scheduled).toBe(1);
     expect((await whatIf(cluster, "delete pvc data-db-0", "cordon a1", "delete pod db-0")).of("db").ready).toBe(1);
   });

@@ -1,6 +1,7 @@
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import type { Volume } from "../../engine/kube/pod-spec.js";
 import { CLAIM, claimNameOf, VOLUME, type PersistentVolume, type VolumeClaim } from "../../engine/kube/storage.js";
+import { reaches } from "../../engine/scheduler/volumes/affinity.js";
 import type { Rule } from "../check/rule.js";
 import { nodesIn } from "../simulate/departures.js";
 import { isDeparture } from "../simulate/history.js";
@@ -15,7 +16,8 @@ function localVolumes(cluster: Cluster, { pod, reason }: PodEvent): string[] {
     const claim = cluster.objects.get<VolumeClaim>(CLAIM, pod.shape.namespace, claimNameOf(pod.name, volume) ?? "");
     const { spec, metadata } =
       cluster.objects.get<PersistentVolume>(VOLUME, undefined, claim?.spec?.volumeName ?? "") ?? {};
-    return spec?.local || spec?.hostPath ? [metadata!.name] : [];
+    const isOutOfReach = (): boolean => !cluster.nodes.some((node) => reaches(node, spec?.nodeAffinity?.required));
+    return (spec?.local || spec?.hostPath) && isOutOfReach() ? [metadata!.name] : [];
   });
 }
 

@@ -27,14 +27,22 @@ function ordersOf(cluster: Cluster, { id, kind, object }: Workload): (index: num
   return () => room;
 }
 
-/** What stops the pod on the nodes that it could use if they were empty; failing such nodes, on any. */
+function nameOf({ constraint: { subject, title, plugin } }: Blocker): string {
+  if (subject?.type === "resource") return subject.name;
+  if (plugin === "InterPodAffinity") return title === "NEAR" ? "pod affinity" : "anti-affinity";
+  return plugin === "PodTopologySpread" ? "topology spread" : title.replace(/^[A-Z]+\b/, (word) => word.toLowerCase());
+}
+
+/** What stops the pod on the nodes that it could use if they were empty; failing those, on the nodes that it asks for. */
 function limitsOf(plan: Plan): Limit[] {
   if (plan.gated) return [{ code: "gated", what: "scheduling gates", nodes: 0, example: "the pod is gated" }];
   const rows = plan.cluster.nodes.map((node) => plan.blockers(node).map((blocker) => ({ node, blocker })));
-  const usable = rows.filter((row) => row.length > 0 && !row.some(({ blocker }) => blocker.lasting));
-  const nameOf = ({ constraint: { subject, title } }: Blocker): string =>
-    subject?.type === "resource" ? subject.name : title;
-  return [...groupBy((usable.length > 0 ? usable : rows).flat(), ({ blocker }) => blocker.constraint).values()]
+  const without = (isBar: (blocker: Blocker) => boolean): typeof rows =>
+    rows.filter((row) => row.length > 0 && !row.some(({ blocker }) => isBar(blocker)));
+  const isOwnRule = ({ constraint: { plugin } }: Blocker): boolean =>
+    ["NodeAffinity", "TaintToleration"].includes(plugin);
+  const telling = [without(({ lasting }) => lasting), without(isOwnRule)].find((some) => some.length > 0) ?? rows;
+  return [...groupBy(telling.flat(), ({ blocker }) => blocker.constraint).values()]
     .map((same) => {
       const { node, blocker } = same[0]!;
       const example = `${node.name}: ${blocker.message}`;

@@ -18,7 +18,7 @@ export interface Growth {
   refused: Offer[];
 }
 
-/** Each new node has every controller look at all nodes again. Past this much work, growth is taken to go on. */
+/** Each new node has every controller look at all nodes again. Past this much work, the rest of the growth is extrapolated. */
 const NODE_VISITS = 200_000;
 const FEWEST_NODES = 30;
 
@@ -44,7 +44,7 @@ function grow(cluster: Cluster): Map<string, Growth> {
   const ids = new Set([...cluster.pods.waiting].map((pod) => workloadIdOf(cluster, pod)));
   const before = new Map([...ids].map((id) => [id, placedOf(cluster, id).placed]));
   const growths = new Map([...ids].map((id): [string, Growth] => [id, { pods: 0, added: [], refused: [] }]));
-  const goingOn = new Set<string>();
+  const goingOn = new Map<string, Offer[]>();
   const givenUp = new Set<PodShape>();
   const simulation = new Simulation(cluster);
   for (let visits = 0, added = 0; ;) {
@@ -59,7 +59,7 @@ function grow(cluster: Cluster): Map<string, Growth> {
     const offer = offers.find(isTaken);
     if (!offer || (visits > NODE_VISITS && added >= FEWEST_NODES)) {
       givenUp.add(pod.shape);
-      if (offer) goingOn.add(id);
+      if (offer) goingOn.set(id, offers.filter(isTaken));
       else if (growth?.refused.length === 0) growth.refused = offers;
       if (offer && growth!.added.length === 0) growth!.added.push(offer.pool);
       continue;
@@ -73,8 +73,13 @@ function grow(cluster: Cluster): Map<string, Growth> {
   }
   for (const [id, growth] of growths) {
     const { placed, desired } = placedOf(cluster, id);
-    growth.pods = Math.max(0, (goingOn.has(id) ? desired : placed) - before.get(id)!);
-    if (placed >= desired) growth.refused = [];
+    const [gained, missing] = [placed, desired].map((count) => Math.max(0, count - before.get(id)!)) as [number, number];
+    const [offer, another] = goingOn.get(id) ?? [];
+    // At the pace so far, until the limit of its only pool is used up.
+    const limit = another || gained === 0 ? undefined : offer?.tightest;
+    growth.pods = offer ? Math.min(missing, limit ? Math.round(gained / limit.used) : Infinity) : gained;
+    if (growth.pods >= missing) growth.refused = [];
+    else if (offer) growth.refused = [{ ...offer, stopped: `it would pass ${limit!.text}` }];
   }
   return growths;
 }

@@ -27,7 +27,7 @@ describe("capacity", () => {
       "a StatefulSet's anti-affinity",
       [workload("StatefulSet", "web", apart("web"), { replicas: 1 })],
       2,
-      expect.any(String),
+      "anti-affinity",
     ],
     ["pods that wait already", [deployment("web", 5, cpu("3"))], 0, "cpu"],
   ])("ends with %s", async (_, objects, more, what) => {

@@ -4,6 +4,7 @@ import type { KubeObject } from "../../engine/kube/meta.js";
 import { decide } from "../../engine/scheduler/decide.js";
 import type { CheckContext, CheckInputs } from "../check/context.js";
 import type { Finding } from "../check/finding.js";
+import type { Rule } from "../check/rule.js";
 import type { Subject } from "../check/subject.js";
 import { RULES } from "../rules/index.js";
 import outcomeDependsOnTies from "../rules/outcome-depends-on-ties.js";
@@ -17,7 +18,7 @@ import { Simulation, type Progress } from "../simulate/simulation.js";
 import { changesCluster } from "../simulate/steps/step.js";
 import { playStep } from "../simulate/verbs/index.js";
 import { manifestsOf, type Prepared } from "../simulate/verbs/verb.js";
-import { groupBy } from "../wording.js";
+import { groupBy, plural } from "../wording.js";
 import { keyOf, splitByCause, withStories } from "./caused.js";
 import { waitsForGood } from "./lasting.js";
 import { Play, type Played } from "./play.js";
@@ -64,7 +65,19 @@ export interface RehearsalOptions {
 
 // These judge berth.yaml against everything, and so mean nothing for a few workloads.
 const WHOLE_CLUSTER_RULES = ["expectation-matches-nothing", "ignore-without-effect"];
-const rules = RULES.filter(({ id }) => !WHOLE_CLUSTER_RULES.includes(id));
+
+/** Each reports as it goes, so that judging thousands of workloads can be watched and stopped. */
+const rules = RULES.filter(({ id }) => !WHOLE_CLUSTER_RULES.includes(id)).map((rule): Rule => ({
+  ...rule,
+  *check(context) {
+    const status = `judging ${plural(context.subjects.length, "workload")}: ${rule.id}`;
+    context.simulation.progress(status);
+    for (const report of rule.check(context)) {
+      context.simulation.progress(status);
+      yield report;
+    }
+  },
+}));
 
 // The scheduler's message costs a look at every node, and nobody reads more than a screenful.
 const MESSAGES_PER_STEP = 50;
@@ -107,7 +120,7 @@ function contextOf(
   };
 }
 
-function troublesOf(subjects: readonly Subject[], changedNodes: ReadonlySet<string>): Map<string, Trouble> {
+function troublesOf(subjects: readonly Subject[], { changedNodes, simulation }: Play): Map<string, Trouble> {
   const troubles = new Map<string, Trouble>();
   let messages = 0;
   for (const subject of subjects) {
@@ -115,6 +128,7 @@ function troublesOf(subjects: readonly Subject[], changedNodes: ReadonlySet<stri
     const stranded = strandedPods(subject, changedNodes).map(({ pod }) => pod.id);
     const isShort = scheduled < desired || ready.length < desired;
     if (!isShort && stranded.length === 0) continue;
+    simulation.progress(`explaining ${subject.workload.id}`);
     troubles.set(subject.workload.id, {
       pending: pending.length,
       forGood: waitsForGood(subject),
@@ -143,7 +157,7 @@ function playStages(
   let open: string[] = [];
   return steps.map((step, at) => {
     const { subjects: reached, ...played } = play.next(step);
-    play.simulation.progress(`judging step ${at + 1} of ${steps.length}`);
+
     // A workload that an earlier step harmed is looked at until it is well, and all of them once more at the end.
     const again = [...new Set(at === steps.length - 1 ? play.reached : open)].filter((id) => !played.before.has(id));
     const subjects = [...reached, ...again.flatMap((id) => play.subjectOf(id) ?? [])];
@@ -157,7 +171,7 @@ function playStages(
       rules,
     );
     open = findings.map(({ object }) => object);
-    const troubles = troublesOf(subjects, play.changedNodes);
+    const troubles = troublesOf(subjects, play);
     const after = new Map(
       [...played.before.keys(), ...again, ...open].flatMap((id) =>
         play.standings.has(id) ? [[id, play.standings.get(id)!]] : [],
