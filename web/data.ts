@@ -61,12 +61,17 @@ export function useDocument<T>(request: Request | undefined): Loaded<T> {
         shown = wanted.current;
         const next = await ask(request, stop.signal).then(
           (text): Loaded<T> => ({ value: JSON.parse(text) as T }),
-          (error: Error): Loaded<T> => ({ error: error.message }),
+          (error: Error): Loaded<T> => {
+            // fetch fails so when there is no answer at all, which is worth another try.
+            if (error instanceof TypeError) shown = undefined;
+            return { error: error.message };
+          },
         );
         if (stop.signal.aborted) return;
         setState((last) => ({ ...(last.key === key && { value: last.value }), ...next, key }));
       }
-      if (!IS_SAVED) timer = setTimeout(() => void refresh(), 100 + REST_FACTOR * (performance.now() - started));
+      const rest = shown === undefined ? POLL_MS : 100 + REST_FACTOR * (performance.now() - started);
+      if (!IS_SAVED) timer = setTimeout(() => void refresh(), rest);
     };
     void refresh();
     return () => (stop.abort(), clearTimeout(timer));
@@ -87,7 +92,7 @@ export function useStatus(): Loaded<ServerStatus> {
         setStatus(({ value }) => ({ value, error: (error as Error).message }));
         last = "";
       }
-      if (!IS_SAVED) setTimeout(() => void poll(), last === "" || last.includes('"syncing"') ? 300 : POLL_MS);
+      if (!IS_SAVED) setTimeout(() => void poll(), last.includes('"syncing"') ? 300 : POLL_MS);
     };
     void poll();
   }, []);

@@ -27,7 +27,7 @@ export interface MapNode {
 
 export interface PendingPods {
   count: number;
-  /** The id of the rule that reports it, or `gated`, `unknown`, or `none` when a node would take the pod now. */
+  /** A rule's id; or `gated`, `needs-node`, `unknown`, or `none` when a node would take the pod now. */
   cause: string;
   /** When the oldest was created. Null if only the manifests would create them. */
   since: string | null;

@@ -46,6 +46,14 @@ test("a live cluster's drift reaches the metrics and the map, an outage is told,
   expect(server.log.at(-1)).toMatchObject({ level: "info", msg: "stopped" });
 });
 
+test("where ReplicaSets cannot be listed, a Deployment's pods are still its own", async () => {
+  const api = await fakeCluster(cluster);
+  api.state.forbidden.add("ReplicaSet");
+  const { workloads, input } = await (await serve("--kubeconfig", api.kubeconfig)).api("map");
+  expect(workloads).toMatchObject([{ workload: "Deployment/default/edge", placed: 1 }]);
+  expect(input.notes).toEqual([expect.stringContaining("ReplicaSet could not be read")]);
+});
+
 test("the API answers as the commands do, and says what is wrong with a question", async () => {
   const snapshot = snapshotOf([...cluster, workload("DaemonSet", "agent", { nodeSelector: { pool: "edge" } })]);
   const server = await serve("--snapshot", snapshot);

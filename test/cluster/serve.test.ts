@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { selfSigned } from "../support/certificate.js";
 import { fileWith, folderWith } from "../support/folder-with.js";
 import { deployment, node } from "../support/objects.js";
-import { runBerth } from "../support/run-berth.js";
+
 import { builtProgram, startServe } from "../support/serve.js";
 import { Child } from "./support/child.js";
 import { ControlPlane } from "./support/control-plane.js";
@@ -105,15 +105,9 @@ test("the API server accepts the chart under the restricted Pod Security level, 
   await plane.kubectl(["label", "namespace", "berth", "pod-security.kubernetes.io/warn=restricted"]);
   const text = chart("webhook.enabled=true", "webhook.deny={no-room}", "serve.config.rules.no-room=error");
   expect(await plane.kubectl(["apply", "--dry-run=server", "-f", "-"], text)).toMatchObject({ status: 0, stderr: "" });
-  const checked = await runBerth([
-    "check",
-    fileWith("chart.yaml", text),
-    "--kubeconfig",
-    plane.kubeconfig,
-    "-o",
-    "json",
-  ]);
-  expect(JSON.parse(checked.stdout)).toMatchObject({ findings: [], workloads: [{ desired: 2, scheduled: 2 }] });
+  const args = ["check", fileWith("chart.yaml", text), "--kubeconfig", plane.kubeconfig, "-o", "json"];
+  const checked = execFileSync(process.execPath, [program, ...args], { encoding: "utf8" });
+  expect(JSON.parse(checked)).toMatchObject({ findings: [], workloads: [{ desired: 2, scheduled: 2 }] });
 
   expect(ofKind(text, "ClusterRole").rules).toEqual(
     ofKind(readFileSync("deploy/rbac.yaml", "utf8"), "ClusterRole").rules,

@@ -10,7 +10,7 @@ import { useExplanation, Verdict } from "../placement/verdict.js";
 import { linkTo, linkWith, setParams } from "../route.js";
 import { groupings, groupNodes, NO_GROUPS } from "./groups.js";
 import { fitsOf, POD_STATES, PodIcon, type PodState } from "./marks.js";
-import { NodeCard } from "./node-card.js";
+import { NodeCard, type NodeProps } from "./node-card.js";
 import { NodePanel } from "./node-panel.js";
 import { Tiles } from "./tiles.js";
 
@@ -31,7 +31,12 @@ export function MapView(props: ViewProps): VNode {
   const groups = useMemo(() => groupNodes(nodes, key), [nodes, key]);
   const explained = useExplanation(params.workload);
   const fits = useMemo(() => explained.value && fitsOf(explained.value), [explained.value]);
-  const propsOf = (node: MapNode) => ({ node, workloads, picked: params.workload, fit: fits?.get(node.name) });
+  const propsOf = (node: MapNode): NodeProps => ({
+    node,
+    workloads,
+    picked: params.workload,
+    fit: fits?.get(node.name),
+  });
   const opened = map.nodes.find(({ name }) => name === params.node);
   const dense = nodes.length > MOST_CARDS;
   const pods = map.nodes.reduce((sum, node) => sum + node.pods.length + node.marked.length, 0);
@@ -75,7 +80,7 @@ export function MapView(props: ViewProps): VNode {
           ))}
         </div>
         {nodes.length === 0 && <Empty>{map.nodes.length > 0 ? "No node matches." : "There are no nodes."}</Empty>}
-        <Legend dense={dense} />
+        <Legend dense={dense} picked={fits !== undefined} />
       </main>
       {opened && <NodePanel key={opened.name} {...propsOf(opened)} />}
     </div>
@@ -128,13 +133,11 @@ function Waiting({ map, picked }: { map: ClusterMap; picked: string | undefined 
   );
 }
 
-function Legend({ dense }: { dense: boolean }): VNode {
+function Legend({ dense, picked }: { dense: boolean; picked: boolean }): VNode {
   const tiles = {
     f5: "fill",
     "f5 closed": "tainted",
-    "f5 fits": "fits",
-    "f5 best": "best fit",
-    blocked: "does not fit",
+    ...(picked && { "f5 fits": "fits", "f5 best": "best fit", blocked: "does not fit" }),
   };
   return (
     <ul class="legend" aria-label="Legend">
@@ -143,11 +146,13 @@ function Legend({ dense }: { dense: boolean }): VNode {
           <i class={`tile ${look}`} /> {words}
         </li>
       ))}
-      {Object.entries(POD_STATES).map(([state, words]) => (
-        <li key={state}>
-          <PodIcon state={state as PodState} /> {words}
-        </li>
-      ))}
+      {Object.entries(POD_STATES)
+        .filter(([state]) => !dense || state !== "running")
+        .map(([state, words]) => (
+          <li key={state}>
+            <PodIcon state={state as PodState} /> {words}
+          </li>
+        ))}
     </ul>
   );
 }

@@ -98,6 +98,11 @@ export function Verdict({ explanation, report, map, brief, children }: VerdictPr
           <a href={linkTo("findings", { q: workload })}>{sentence(message)}</a>
         </p>
       ))}
+      {explanation.pools
+        .filter(({ grows }) => grows || !brief)
+        .map(({ name, grows, reasons }) => (
+          <p class="note">{`Pool ${name} ${grows ? "can add a node for it" : "cannot help"}${reasons[0] ? `: ${reasons.join("; ")}` : ""}`}</p>
+        ))}
       {doubts.map((doubt) => (
         <p class="note">Unknown: {doubt}</p>
       ))}

@@ -17,7 +17,7 @@ export function explainingShown<T>(inputs: Inputs, use: (explain: (target: strin
       if (!workload) return explainLoaded(inputs, { target });
       const manifest = submitted?.findLast(({ id }) => id === target && accepted.some((it) => it.id === id));
       const workloads = [explanationOf(explainWorkload(cluster, workload), manifest)];
-      return { apiVersion: API_VERSION, kind: "Explanation", input: summary, node: null, workloads };
+      return { apiVersion: API_VERSION, kind: "Explanation", input: summary, node: null, pending: null, workloads };
     });
   });
 }

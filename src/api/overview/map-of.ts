@@ -104,7 +104,8 @@ function pendingOf(subject: Subject): PendingPods | null {
   const { pending } = subject;
   if (pending.length === 0) return null;
   const plan = subject.plan!;
-  const cause = plan.gated ? "gated" : (subject.causes[0]?.kind ?? (isUncertain(plan) ? "unknown" : "none"));
+  const held = plan.gated ? "gated" : subject.needsNode > 0 ? "needs-node" : undefined;
+  const cause = held ?? subject.causes[0]?.kind ?? (isUncertain(plan) ? "unknown" : "none");
   const oldest = pending.reduce((at, pod) => (pod.simulated ? at : Math.min(at, pod.createdAt || at)), Infinity);
   return { count: pending.length, cause, since: oldest === Infinity ? null : new Date(oldest).toISOString() };
 }

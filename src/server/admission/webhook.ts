@@ -4,6 +4,7 @@ import { Hono } from "hono";
 import { controllerOf, valueAt, type KubeObject } from "../../engine/kube/meta.js";
 import type { Finding } from "../../report/documents.js";
 import { printable } from "../../report/terminal.js";
+import { Overloaded } from "../analysts/analyst.js";
 import type { Logger } from "../operations/log.js";
 import { failure, limitBody } from "../routes/answers.js";
 
@@ -83,6 +84,7 @@ async function judge(request: Request, options: WebhookOptions): Promise<Verdict
     ]);
     return findings ? verdictOn(findings, options.deny) : unchecked("slow", "it would have taken too long");
   } catch (error) {
+    if (error instanceof Overloaded) return unchecked("slow", "it is busy");
     options.log.error({ err: error }, "a review failed");
     return unchecked("failed", "the check failed");
   } finally {

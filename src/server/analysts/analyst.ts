@@ -94,9 +94,9 @@ export class Analyst {
 
   private async send(message: ToWorker, limitMs?: number): Promise<unknown> {
     if (this.closed) throw new Overloaded("berth is stopping");
-    const worker = (this.worker ??= new Worker(builtFile("serve-worker.js")));
+    const worker = (this.worker ??= this.startWorker());
     const stop = new AbortController();
-    const timer = limitMs ? setTimeout(() => stop.abort(), limitMs) : undefined;
+    const timer = limitMs ? setTimeout(() => stop.abort("late"), limitMs) : undefined;
     const onExit = (): void => stop.abort();
     worker.once("exit", onExit);
     let reply: FromWorker;
@@ -106,8 +106,8 @@ export class Analyst {
     } catch (error) {
       void this.dropWorker();
       if (!stop.signal.aborted) throw error;
-      const late = `this took more than ${limitMs! / 1000} s and was stopped; the command line has no such limit`;
-      throw new Overloaded(this.closed ? "berth is stopping" : late);
+      if (stop.signal.reason !== "late") throw new Overloaded("the work was cut off");
+      throw new Overloaded(`this took more than ${limitMs! / 1000} s and was stopped; the command line has no limit`);
     } finally {
       clearTimeout(timer);
       worker.off("exit", onExit);
@@ -118,6 +118,12 @@ export class Analyst {
     // After a bug, its cluster cannot be trusted.
     this.unsent = undefined;
     throw Object.assign(new Error(failure.message), { stack: failure.stack });
+  }
+
+  private startWorker(): Worker {
+    const worker = new Worker(builtFile("serve-worker.js"));
+    // A thread that dies between jobs must not take the server with it.
+    return worker.on("error", () => worker === this.worker && void this.dropWorker());
   }
 
   private async dropWorker(): Promise<void> {

@@ -1,6 +1,7 @@
 // A thread with its own copy of the cluster. `Analyst` is its other end.
 import { parentPort } from "node:worker_threads";
 import { readPlugins } from "../../api/read-plugins.js";
+import { adoption } from "../../engine/controllers/revisions.js";
 import { withPlugins } from "../../engine/kube/behaviour.js";
 import { UsageError } from "../../engine/kube/usage-error.js";
 import { loadSelectorLanguage } from "../../engine/scheduler/devices/selectors.js";
@@ -16,7 +17,13 @@ let given: Given;
 async function handle(message: ToWorker): Promise<unknown> {
   if (message.type === "job") {
     mirror.compact();
-    return JOBS[message.name]({ ...given, ...message.moment, cluster: mirror.cluster }, message.question as never);
+    const { cluster } = mirror;
+    return cluster.trial(() => {
+      // Where ReplicaSets cannot be listed they are inferred, which holds only for the pods of this moment.
+      for (const deployment of cluster.captured("ReplicaSet") ? [] : cluster.objects.list("Deployment"))
+        for (const change of adoption(cluster, deployment, "snapshot")) cluster.apply(change);
+      return JOBS[message.name]({ ...given, ...message.moment, cluster }, message.question as never);
+    });
   }
   if (message.type === "changes") for (const change of message.changes) mirror.apply(change);
   else {
