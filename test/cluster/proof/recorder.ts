@@ -115,6 +115,9 @@ export class Recorder {
     const daemonSets = await api.list("apps/v1", "DaemonSet");
     const pods = await api.list("v1", "Pod");
     const claims = new Set((await api.list("v1", "PersistentVolumeClaim")).map((claim) => claim.metadata.name));
+    const refusals = (await api.list("v1", "Event")).filter(
+      (event) => event.reason === "FailedCreate" && /is invalid|forbidden/.test(event.message),
+    );
     const hasClaims = ({ metadata, spec, status }: KubeObject) =>
       (spec.volumes ?? []).every(
         (volume: Json) => !volume.ephemeral || claims.has(`${metadata.name}-${volume.name}`),
@@ -124,7 +127,14 @@ export class Recorder {
     return probes.every((probe) => {
       if (probe.observed) return true;
       const { name } = probe.object.metadata;
-      probe.pods = pods.filter((pod) => `${pod.metadata.name}-`.startsWith(`${name}-`)).map(withoutBookkeeping);
+      const isOwn = (other: string) => `${other}-`.startsWith(`${name}-`);
+      // A template can pass, and its pod be refused once it has its defaults.
+      const refused = refusals.find((event) => isOwn(event.involvedObject.name));
+      if (refused) {
+        probe.observed = { rejected: refused.message };
+        return true;
+      }
+      probe.pods = pods.filter((pod) => isOwn(pod.metadata.name)).map(withoutBookkeeping);
       const status = daemonSets.find((set) => set.metadata.name === name)?.status;
       const isComplete = status
         ? status.observedGeneration > 0 && status.desiredNumberScheduled === probe.pods.length
