@@ -74,6 +74,16 @@ describe("a node template", () => {
     expect(lines.join("\n")).toMatch(/warning no-room: pool batch .* its maximum of 3 nodes/);
   });
 
+  it("knows the limit of a pool that is too large to play out", async () => {
+    const { needsNode, lines } = await outcome(
+      base,
+      [asking({ cpu: "3" }, 5000)],
+      declaring({ ...batch, maxNodes: 900 }),
+    );
+    expect(needsNode).toBe(900);
+    expect(lines.join()).toMatch(/its maximum of 900 nodes/);
+  });
+
   it("takes its size and labels from a node of the pool", async () => {
     const member = node("b1", { "eks.amazonaws.com/nodegroup": "batch", pool: "batch" }, { cpu: "2" });
     const cluster = [...base, member, pod("busy", { nodeName: "b1", containers: containers({ cpu: "2" }) })];

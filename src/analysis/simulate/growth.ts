@@ -73,7 +73,10 @@ function grow(cluster: Cluster): Map<string, Growth> {
   }
   for (const [id, growth] of growths) {
     const { placed, desired } = placedOf(cluster, id);
-    const [gained, missing] = [placed, desired].map((count) => Math.max(0, count - before.get(id)!)) as [number, number];
+    const [gained, missing] = [placed, desired].map((count) => Math.max(0, count - before.get(id)!)) as [
+      number,
+      number,
+    ];
     const [offer, another] = goingOn.get(id) ?? [];
     // At the pace so far, until the limit of its only pool is used up.
     const limit = another || gained === 0 ? undefined : offer?.tightest;

@@ -28,7 +28,7 @@ interface CloneSet extends KubeObject {
 }
 
 function wantedOf({ spec: { replicas } }: CloneSet): number {
-  return Number.isInteger(replicas) ? replicas! : 1;
+  return Number.isInteger(replicas) ? Math.max(0, replicas!) : 1;
 }
 
 /** A pod's label has the revision's whole name, or only the hash at its end. */

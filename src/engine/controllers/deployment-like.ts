@@ -58,7 +58,7 @@ export function asDeployment(cluster: Cluster, given: KubeObject): Deployment {
     ? { maxSurge: "100%", maxUnavailable: 0 }
     : (strategy.canary ?? strategy.rollingParams);
   const spec = {
-    replicas: Number.isInteger(replicas) ? replicas : 1,
+    replicas: Number.isInteger(replicas) ? Math.max(0, replicas!) : 1,
     paused,
     selector:
       object.kind === "Rollout"

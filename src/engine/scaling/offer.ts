@@ -23,6 +23,8 @@ export interface Offer {
   blockers: Blocker[];
   /** Why the pool would not add it even so. */
   stopped: string | undefined;
+  /** The limit of which the nodes added so far have used the largest share, from 0 to 1. */
+  tightest: { text: string; used: number } | undefined;
 }
 
 const MOST_CANDIDATES = 24;
@@ -110,6 +112,10 @@ function judge(cluster: Cluster, pool: Pool, object: NodeObject, pod: Pod): Offe
     ...it,
     left: added.reduce((left, node) => left - shareOf(node, it.resource), it.left),
   }));
+  const [tightest] = limits
+    .map(({ text, left }, at) => ({ text, used: 1 - left / pool.limits[at]!.left }))
+    .filter(({ used }) => used > 0)
+    .sort((a, b) => b.used - a.used);
   return cluster.trial(() => {
     const node = addNode(cluster, object);
     const blockers = new Plan(cluster, pod).blockers(node);
@@ -124,7 +130,7 @@ function judge(cluster: Cluster, pool: Pool, object: NodeObject, pod: Pod): Offe
         allocatable[resource] = resource === "cpu" ? `${left}m` : String(left);
     }
     const stopped = pool.stopped ?? (reached && `it would pass ${reached.text}`);
-    return { pool, node: { ...object, status: { allocatable } }, blockers, stopped };
+    return { pool, node: { ...object, status: { allocatable } }, blockers, stopped, tightest };
   });
 }
 
