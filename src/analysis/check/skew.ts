@@ -5,6 +5,7 @@ import { forEachCounted, SpreadCounts, type SpreadDomain } from "../../engine/sc
 import { spreadRules, type SpreadRule } from "../../engine/scheduler/plugins/spread-rules.js";
 import type { Outcome } from "../simulate/outcome.js";
 import { openNodes } from "./node-sets.js";
+import { profileFor } from "./suits.js";
 
 /** A spread constraint of the workload's own that its placed pods exceed. */
 export interface Skew {
@@ -25,10 +26,11 @@ export function skewsOf(outcome: Outcome): Skew[] {
 function findSkews(outcome: Outcome): Skew[] {
   const { cluster, placed, pending, old } = outcome;
   if (placed.length < 2 || pending.length + old.length > 0 || outcome.workload.kind === "DaemonSet") return [];
-  const plan = outcome.next.pod?.shape.spec.topologySpreadConstraints?.length ? outcome.plan : undefined;
-  if (!plan || plan.foreign || plan.direct) return [];
-  const context = { cluster, pod: plan.pod, profile: plan.profile };
-  const { labels, spec } = plan.pod.shape;
+  const { pod } = outcome.next;
+  const profile = pod?.shape.spec.topologySpreadConstraints?.length && profileFor(cluster, pod.shape.spec);
+  if (!pod || !profile || pod.shape.spec.nodeName) return [];
+  const context = { cluster, pod, profile };
+  const { labels, spec } = pod.shape;
   return ["DoNotSchedule", "ScheduleAnyway"].flatMap((mode) => {
     const rules = spreadRules(context, mode);
     const keys = rules.map(({ source }) => cluster.topology(source.topologyKey));

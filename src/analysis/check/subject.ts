@@ -14,6 +14,7 @@ import type { Simulation } from "../simulate/simulation.js";
 import type { Report } from "./finding.js";
 import { afterGrowth } from "./pool-causes.js";
 import { skewsOf } from "./skew.js";
+import { stillSuits } from "./suits.js";
 
 /** A workload that is being checked, with the diagnosis that all rules share, so that one cause gives one finding. */
 export class Subject extends Outcome {
@@ -67,6 +68,8 @@ export class Subject extends Outcome {
     const { cluster, pending, workload } = this;
     // Nothing brings a bare or finished pod back, and a DaemonSet makes no pod for a node that it cannot use.
     const comesBack = !["Pod", "DaemonSet"].includes(workload.kind) && !(workload.kind === "Job" && this.desired === 0);
+    const shape = pending.length === 0 && comesBack ? this.next.pod?.shape : undefined;
+    if (shape && this.homes.some(stillSuits(cluster, shape))) return this.diagnoseSkew();
     const plan = pending.length > 0 || comesBack ? this.plan : undefined;
     if (!plan || plan.foreign) return [];
 

@@ -1,12 +1,16 @@
+import { taintEviction } from "../../engine/controllers/taint-eviction.js";
 import type { Rule } from "../check/rule.js";
 import { groupBy, namesWith } from "../wording.js";
 
 export default {
   id: "eviction-loop",
-  *check({ subjects, simulation }) {
+  *check({ subjects, simulation, cluster }) {
     const loops = groupBy(simulation.timers.loops.values(), ({ workloadId }) => workloadId);
     for (const subject of loops.size > 0 ? subjects : []) {
-      const own = loops.get(subject.workload.id) ?? [];
+      // The manifests may have mended a loop that the cluster had.
+      const own = (loops.get(subject.workload.id) ?? []).filter(({ node }) =>
+        subject.placed.some((pod) => pod.nodeName === node && taintEviction(pod, cluster.node(node)!)),
+      );
       const [first] = own;
       if (!first) continue;
       const tolerations = subject.workload.template?.spec.tolerations ?? [];

@@ -8,6 +8,7 @@ import { evidenceLines } from "../check/cause-rule.js";
 import type { Report } from "../check/finding.js";
 import { missesOf, nodesMeeting, perNodes } from "../check/node-sets.js";
 import type { Subject } from "../check/subject.js";
+import { profileFor } from "../check/suits.js";
 import { whyNot } from "../check/why-not.js";
 import { workloadRule } from "../check/workload-rule.js";
 import { entriesAt, labelRepairs, missedField, missEvidence, valuesInUse } from "../explain/causes/selector.js";
@@ -101,20 +102,18 @@ export function podsOffPreference(subject: Subject): Pod[] {
 
 function tally(subject: Subject, { wanted, path, missed, isWanted }: Disappointment, isAboutNodes: boolean): Report {
   const { placed, cluster } = subject;
+  const { lines, byChance } = whyNot(subject, missed.at(-1)!, cluster.nodes.filter(isWanted));
   return subject.report({
-    // Neighbours come and go, so it is a warning only when the wish has had no effect at all.
-    severity: isAboutNodes || missed.length === placed.length ? "warning" : "info",
+    // Neighbours come and go, so it is a warning only when the wish cannot have its way at all.
+    severity: isAboutNodes || (missed.length === placed.length && !byChance) ? "warning" : "info",
     message: `${placed.length - missed.length} of ${plural(placed.length, "replica")} got ${wanted}`,
-    details: [
-      `${missed.length} went to ${namesOf(missed.map((pod) => ({ name: pod.nodeName! })))} instead`,
-      ...whyNot(subject, missed.at(-1)!, cluster.nodes.filter(isWanted)),
-    ],
+    details: [`${missed.length} went to ${namesOf(missed.map((pod) => ({ name: pod.nodeName! })))} instead`, ...lines],
     path,
   });
 }
 
 export default workloadRule({ id: "preference-not-met" }, function* (subject, { spec }) {
-  if (!spec.affinity || subject.plan?.foreign) return;
+  if (!spec.affinity || !profileFor(subject.cluster, spec)) return;
   const preferences = preferencesOf(subject);
   const hasFallback = preferences.some(({ nodes }) => nodes.size > 0);
   for (const it of preferences) if (it.nodes.size === 0) yield unattainable(subject, it, hasFallback);

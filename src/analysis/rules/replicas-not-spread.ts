@@ -1,17 +1,27 @@
 import type { NodeState } from "../../engine/cluster/node-state.js";
+import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import type { PodShape } from "../../engine/cluster/pod-shape.js";
-import { HOSTNAME_LABEL, labelOf, ZONE_LABEL } from "../../engine/kube/meta.js";
+import { HOSTNAME_LABEL, labelOf, ZONE_LABEL, type Path } from "../../engine/kube/meta.js";
+import { toSelector } from "../../engine/kube/selector.js";
 import { termMatches } from "../../engine/scheduler/plugins/affinity-terms.js";
 import type { Report } from "../check/finding.js";
 import { openNodes } from "../check/node-sets.js";
-import { ownLabels } from "../check/own-selector.js";
+import { ownLabels, selectOwnPods } from "../check/own-selector.js";
 import type { Subject } from "../check/subject.js";
+import { profileFor } from "../check/suits.js";
 import { whyNot } from "../check/why-not.js";
 import { workloadRule } from "../check/workload-rule.js";
 import type { Repair } from "../repair.js";
-import { namesOf } from "../wording.js";
+import { displayId, listOf, namesOf } from "../wording.js";
 
 const REPLICATED = ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"];
+
+interface Wish {
+  path: Path;
+  words: string;
+  /** It asks that no two share a domain while another is empty. */
+  strict: boolean;
+}
 
 const domainOf = (node: NodeState, key: string): string | undefined =>
   key === HOSTNAME_LABEL ? node.name : labelOf(node.labels, key);
@@ -29,38 +39,60 @@ function spreadRepair(subject: Subject, topologyKey: string): Repair {
   return { description: `require a spread over ${topologyKey}`, safe: false, edits };
 }
 
+/** What the workload has written to keep its replicas apart over this key, and why that was not enough. */
+function wishOf({ cluster, workload }: Subject, shape: PodShape, key: string): Wish | undefined {
+  const term = shape.terms.find((it) => it.anti && it.topologyKey === key && termMatches(cluster, it, shape));
+  const words = "its podAntiAffinity is only preferred, which adds to a node's score and no more";
+  if (term) return { path: term.path, words, strict: true };
+  const index = shape.spec.topologySpreadConstraints?.findIndex(({ topologyKey }) => topologyKey === key) ?? -1;
+  if (index < 0) return undefined;
+  const { labelSelector, maxSkew } = shape.spec.topologySpreadConstraints![index]!;
+  const path = ["spec", "topologySpreadConstraints", index];
+  const counted = cluster.pods
+    .shapesMatching(shape.namespace, toSelector(labelSelector))
+    .map((other) => workloadIdOf(cluster, [...cluster.pods.ofShape(other)][0]!));
+  const others = [...new Set(counted)].filter((id) => id !== workload.id).map((id) => displayId(id, shape.namespace));
+  return others.length > 0
+    ? {
+        path: [...path, "labelSelector"],
+        words: `the spread's labelSelector also counts the pods of ${listOf(others)}`,
+        strict: maxSkew === 1,
+      }
+    : { path: [...path, "maxSkew"], words: `its spread has maxSkew ${maxSkew}`, strict: false };
+}
+
 function crowding(subject: Subject, shape: PodShape, key: string): Report | undefined {
   const { cluster, homes, placed } = subject;
-  const wish = shape.terms.find((it) => it.anti && it.topologyKey === key && termMatches(cluster, it, shape));
-  const used = new Set(homes.map((node) => domainOf(node, key)));
-  // With a wish to be apart, any sharing counts while a domain stands empty. Otherwise only all in one does.
-  if (used.has(undefined) || used.size >= (wish ? homes.length : 2)) return undefined;
-  const isNode = key === HOSTNAME_LABEL;
+  const domains = homes.map((node) => domainOf(node, key));
+  const used = new Set(domains);
+  if (used.has(undefined) || used.size === homes.length) return undefined;
+  const wish = wishOf(subject, shape, key);
+  const [isNode, isAll] = [key === HOSTNAME_LABEL, used.size === 1];
   // Two replicas land in one zone by plain chance too often to be worth a word.
-  if (!isNode && !wish && homes.length < 3) return undefined;
-  const spare = openNodes(cluster, shape.spec).filter((node) => !used.has(domainOf(node, key) ?? [...used][0]));
-  if (spare.length === 0) return undefined;
+  if (isAll ? !isNode && !wish && homes.length < 3 : !wish?.strict) return undefined;
+  const isSpare = (node: NodeState): boolean => domainOf(node, key) !== undefined && !used.has(domainOf(node, key));
+  const open = openNodes(cluster, shape.spec);
+  if (!open.some(isSpare)) return undefined;
 
   const isLive = placed.some((pod) => !pod.simulated);
-  const isAll = used.size === 1;
+  const sharer = placed[domains.findLastIndex((domain, at) => domains.indexOf(domain) < at)]!;
+  const { lines, byChance } = whyNot(subject, sharer, open.filter(isSpare));
+  // The real scheduler breaks a tie its own way.
+  if (byChance && !isLive) return undefined;
   const where = isNode ? `on ${namesOf(homes)}` : `in ${key}=${[...used].join(" or ")}`;
-  const sharer = placed.findLast(
-    (pod, at) => homes.findIndex((it) => domainOf(it, key) === domainOf(cluster.nodeOf(pod)!, key)) < at,
-  )!;
-  const severity = isAll && (isNode || isLive || wish) ? "warning" : "info";
   return subject.report({
-    severity,
+    severity: isAll || isNode ? "warning" : "info",
     message: `${isAll ? "all " : ""}${homes.length} replicas ${isLive ? "run" : "land"} ${where}`,
     details: [
       ...(isAll ? [`losing that ${isNode ? "node" : "zone"} takes them all down`] : []),
-      wish
-        ? "its podAntiAffinity is only preferred, which adds to a node's score and no more"
-        : "no topologySpreadConstraints or podAntiAffinity require them to be apart",
-      // It scores every node, which a remark is not worth.
-      ...(severity === "warning" ? whyNot(subject, sharer, spare) : []),
+      wish?.words ?? `no topologySpreadConstraints or podAntiAffinity part them by ${key}`,
+      ...lines,
     ],
     path: wish?.path,
-    repairs: [spreadRepair(subject, key)],
+    repairs:
+      wish?.path[1] === "topologySpreadConstraints"
+        ? selectOwnPods(subject, wish.path.with(-1, "labelSelector"))
+        : [spreadRepair(subject, key)],
   });
 }
 
@@ -84,9 +116,15 @@ export default workloadRule(
     // These put the replicas together on purpose, or leave the choice to somebody else.
     const isDrawn = terms.some(({ anti, weight }) => !anti && (weight === undefined || !terms.some((it) => it.anti)));
     const sharesVolume = workload.template?.spec.volumes?.some((volume) => volume.persistentVolumeClaim);
-    if (spec.nodeName || isDrawn || sharesVolume || subject.plan?.foreign) return undefined;
+    if (spec.nodeName || isDrawn || sharesVolume || !profileFor(cluster, spec)) return undefined;
     const keys = [HOSTNAME_LABEL, ...(cluster.topology(ZONE_LABEL).values.length > 1 ? [ZONE_LABEL] : [])];
-    const reports = keys.flatMap((key) => crowding(subject, shape, key) ?? []);
-    return reports.find(({ severity }) => severity === "warning") ?? reports[0];
+    // A wish that was not met explains more than one that was never written.
+    const isWished = (key: string): number =>
+      Number(spec.topologySpreadConstraints?.some((it) => it.topologyKey === key) ?? 0);
+    for (const key of keys.sort((a, b) => isWished(b) - isWished(a))) {
+      const found = crowding(subject, shape, key);
+      if (found) return found;
+    }
+    return undefined;
   },
 );

@@ -30,3 +30,13 @@ it("does not take a sibling pool for a slip", async () => {
     manifests: [web({ nodeSelector: { tier: "web-1" } }, { replicas: 1 })],
   });
 });
+
+it("warns a DaemonSet that covers most of a pool", async () => {
+  await expectFindings(
+    {
+      cluster: ["a", "b"].map((zone) => node(`node-${zone}`, { logging: "on" })),
+      manifests: [web({ nodeSelector: { logging: "on" } }, { kind: "DaemonSet" })],
+    },
+    /^warning selector-misses-nodes .*lack logging=on.*node-c does not/,
+  );
+});

@@ -3,7 +3,7 @@ import { formatRequirement, type Requirement } from "../../engine/kube/selector.
 import { evidenceLines } from "../check/cause-rule.js";
 import type { Report } from "../check/finding.js";
 import { missesOf, nodesMeeting, selectedNodes } from "../check/node-sets.js";
-import { driftsOf } from "../check/pools.js";
+import { driftsOf, type Drift } from "../check/pools.js";
 import type { Subject } from "../check/subject.js";
 import { workloadRule } from "../check/workload-rule.js";
 import {
@@ -68,18 +68,26 @@ function partialMatch(subject: Subject, written: WrittenRequirement, all: Writte
       repairs: labelRepairs(written, misses).map((it) => ({ ...it, safe: it.safe && matching.length === 0 })),
     });
   }
+  // A node agent that covers most of a pool was hardly meant to skip the rest.
+  const isGap = ({ newer, holders, others }: Drift): boolean =>
+    newer === "lack" || (subject.isDaemonSet && !newer && holders.length > others.length);
   const drift = driftsOf(cluster).find(
-    ({ key, type, newer, holders }) =>
-      type === "label" && key === requirement.key && newer === "lack" && holders.some((it) => matching.includes(it)),
+    (it) =>
+      it.type === "label" &&
+      it.key === requirement.key &&
+      isGap(it) &&
+      it.holders.some((node) => matching.includes(node)),
   );
   return (
     drift &&
     subject.report({
       severity: "warning",
-      message: `the newer nodes of pool ${drift.pool.value} lack ${wanted}`,
+      message: `${drift.newer ? "the newer" : "some"} nodes of pool ${drift.pool.value} lack ${wanted}`,
       details: [
         `${namesWith(drift.holders)} it; ${namesWith(drift.others, "does", "do")} not`,
-        "as the old nodes are replaced, the pods run out of places",
+        subject.isDaemonSet
+          ? "the controller makes no pod there, and reports itself healthy"
+          : "as the old nodes are replaced, the pods run out of places",
       ],
       path,
     })
@@ -94,7 +102,7 @@ export default workloadRule(
       const { operator, key } = written.requirement;
       const isExclusion = operator === "NotIn" || operator === "DoesNotExist";
       // Without manifests the nodes are checked too, and `pool-drift` speaks once for all of their workloads.
-      const isLeftToNodes = !submitted && driftsOf(subject.cluster).some((drift) => drift.key === key);
+      const isLeftToNodes = !submitted && driftsOf(subject.cluster).some((it) => it.key === key && it.newer === "lack");
       if (isLeftToNodes || key === "kubernetes.io/hostname") continue;
       const found = isExclusion ? emptyExclusion(subject, written) : partialMatch(subject, written, all);
       if (found) return found;

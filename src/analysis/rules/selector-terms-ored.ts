@@ -33,45 +33,48 @@ function readAsOneList(terms: readonly NodeSelectorTerm[]): boolean {
   );
 }
 
-export default workloadRule({ id: "selector-terms-ored", offline: true }, (subject, { spec }, { hasCluster }) => {
-  const { cluster } = subject;
-  const required = spec.affinity?.nodeAffinity?.[REQUIRED];
-  const terms = required?.nodeSelectorTerms ?? [];
-  if (terms.length < 2 || !readAsOneList(terms)) return undefined;
-  const all = terms.flatMap(({ matchExpressions }) => matchExpressions!);
-  const meetsAll = termTest({ matchExpressions: all });
-  const { leaks, hasBoth } = perNodes(cluster, ["ored", selectionOf(spec), spec.tolerations], () => {
-    const open = openNodes(cluster, spec);
-    return { leaks: open.filter((node) => !meetsAll(node)), hasBoth: open.some(meetsAll) };
-  });
-  // Exclusions as alternatives undo each other on any cluster. Other terms are suspect only if both can be had.
-  const undoEachOther = all.every(isExclusion);
-  if (!undoEachOther && (!hasCluster || !hasBoth || leaks.length === 0)) return undefined;
-  const strays = subject.homes.filter((node) => !meetsAll(node));
-  const failed = (node: NodeState): string => formatTerm(terms.find((term) => !termTest(term)(node)));
-  return subject.report({
-    severity: undoEachOther || strays.length > 0 ? "warning" : "info",
-    message: `the ${terms.length} nodeSelectorTerms are ORed, so a node needs to meet only one`,
-    details: [
-      `it reads as ${formatNodeSelector(required!)}`,
-      ...[...groupBy(leaks, failed)].slice(0, 3).map(([term, nodes]) => `${namesOf(nodes)}: allowed without ${term}`),
-      ...(strays.length > 0
-        ? [`${strays.length} of ${plural(subject.placed.length, "pod")} went to ${namesOf(strays)}`]
-        : []),
-      "only the matchExpressions of a single term are ANDed",
-    ],
-    path: [...TERMS_PATH, 1],
-    repairs: [
-      {
-        description: "put all expressions in one term",
-        safe: false,
-        edits: [
-          ...all
-            .slice(terms[0]!.matchExpressions!.length)
-            .map((value) => ({ op: "append", path: [...TERMS_PATH, 0, "matchExpressions"], value }) as const),
-          ...terms.slice(1).map(() => ({ op: "remove", path: [...TERMS_PATH, 1] }) as const),
-        ],
-      },
-    ],
-  });
-});
+export default workloadRule(
+  { id: "selector-terms-ored", offline: true, evenIfStuck: true },
+  (subject, { spec }, { hasCluster }) => {
+    const { cluster } = subject;
+    const required = spec.affinity?.nodeAffinity?.[REQUIRED];
+    const terms = required?.nodeSelectorTerms ?? [];
+    if (terms.length < 2 || !readAsOneList(terms)) return undefined;
+    const all = terms.flatMap(({ matchExpressions }) => matchExpressions!);
+    const meetsAll = termTest({ matchExpressions: all });
+    const { leaks, hasBoth } = perNodes(cluster, ["ored", selectionOf(spec), spec.tolerations], () => {
+      const open = openNodes(cluster, spec);
+      return { leaks: open.filter((node) => !meetsAll(node)), hasBoth: open.some(meetsAll) };
+    });
+    // Exclusions as alternatives undo each other on any cluster. Other terms are suspect only if both can be had.
+    const undoEachOther = all.every(isExclusion);
+    if (!undoEachOther && (!hasCluster || !hasBoth || leaks.length === 0)) return undefined;
+    const strays = subject.homes.filter((node) => !meetsAll(node));
+    const failed = (node: NodeState): string => formatTerm(terms.find((term) => !termTest(term)(node)));
+    return subject.report({
+      severity: undoEachOther || strays.length > 0 ? "warning" : "info",
+      message: `the ${terms.length} nodeSelectorTerms are ORed, so a node needs to meet only one`,
+      details: [
+        `it reads as ${formatNodeSelector(required!)}`,
+        ...[...groupBy(leaks, failed)].slice(0, 3).map(([term, nodes]) => `${namesOf(nodes)}: allowed without ${term}`),
+        ...(strays.length > 0
+          ? [`${strays.length} of ${plural(subject.placed.length, "pod")} went to ${namesOf(strays)}`]
+          : []),
+        "only the matchExpressions of a single term are ANDed",
+      ],
+      path: [...TERMS_PATH, 1],
+      repairs: [
+        {
+          description: "put all expressions in one term",
+          safe: false,
+          edits: [
+            ...all
+              .slice(terms[0]!.matchExpressions!.length)
+              .map((value) => ({ op: "append", path: [...TERMS_PATH, 0, "matchExpressions"], value }) as const),
+            ...terms.slice(1).map(() => ({ op: "remove", path: [...TERMS_PATH, 1] }) as const),
+          ],
+        },
+      ],
+    });
+  },
+);

@@ -23,7 +23,7 @@ export default workloadRule(
       message: `the skew over ${topologyKey} is ${amount}, above maxSkew ${maxSkew}`,
       details: [
         `matching pods ${describeCounts(domains)}`,
-        ...whyNot(subject, pod, emptiest.nodes),
+        ...whyNot(subject, pod, emptiest.nodes).lines,
         hard ? "a constraint binds only when a pod is scheduled" : `${whenUnsatisfiable} only adds to a node's score`,
       ],
       path: [...rule.path!, hard ? "maxSkew" : "whenUnsatisfiable"],

@@ -37,3 +37,11 @@ it("exempts a node agent", async () => {
     manifests: [web({ tolerations: [{ operator: "Exists" }] }, { kind: "DaemonSet" })],
   });
 });
+
+it("is told beside an unrelated shortage", async () => {
+  await expectFindings(
+    { manifests: [web({ tolerations: [{ operator: "Exists" }], ...requests({ cpu: 3 }) }, { replicas: 4 })] },
+    /^warning no-room/,
+    /^warning toleration-too-broad/,
+  );
+});

@@ -88,7 +88,7 @@ function withAnyValue(subject: Subject, spec: PodSpec, toleration: Toleration): 
   });
 }
 
-export default workloadRule({ id: "toleration-too-broad", offline: true }, (subject, { spec }) => {
+export default workloadRule({ id: "toleration-too-broad", offline: true, evenIfStuck: true }, (subject, { spec }) => {
   // A node's agent has to be on its node, whatever the taints.
   if (subject.isDaemonSet || spec.nodeName) return undefined;
   const wide =
