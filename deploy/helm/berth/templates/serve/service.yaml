@@ -22,7 +22,6 @@ metadata:
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
-  # The alert rules expect job="berth".
   jobLabel: app.kubernetes.io/name
   selector:
     matchLabels:
