@@ -18,8 +18,11 @@ async function createAll(api, objects) {
     for (const {
       metadata: { resourceVersion, uid, ...metadata },
       ...rest
-    } of queue)
-      await api.create({ ...rest, metadata });
+    } of queue) {
+      // What the ServiceAccount admission plugin would add, which does not run here.
+      const spec = rest.kind === "Pod" ? { ...rest.spec, serviceAccountName: "default" } : rest.spec;
+      await api.create({ ...rest, metadata, spec });
+    }
   };
   await Promise.all(Array.from({ length: LANES }, lane));
 }

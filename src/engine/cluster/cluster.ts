@@ -37,6 +37,7 @@ export class Cluster {
   private readonly topologies = new Map<string, Topology>();
   private readonly memos = new Map<unknown, { stamp: number; value: unknown }>();
   private journal: Change[] | undefined;
+  private ofThisState: Map<unknown, unknown> | undefined;
 
   /** @param capturedKinds The kinds that the source covers. A missing object of any other kind is unknown. */
   constructor(
@@ -90,7 +91,15 @@ export class Cluster {
     return memo.value as T;
   }
 
+  /** What `derive` gives, kept until anything at all changes. The end of a trial brings it back. */
+  remembered<T>(derive: (cluster: Cluster) => T): T {
+    const known = (this.ofThisState ??= new Map());
+    if (!known.has(derive)) known.set(derive, derive(this));
+    return known.get(derive) as T;
+  }
+
   apply(change: Change): void {
+    this.ofThisState = undefined;
     if (change.type === "put-pod") this.replacePod(change.pod.id, change.pod);
     else if (change.type === "delete-pod") this.replacePod(change.id, undefined);
     else if (change.type === "put") this.replaceObject(idOf(change.object), change.object);
@@ -109,12 +118,13 @@ export class Cluster {
 
   /** As `trial`, for work that awaits. Call the result once, innermost first. */
   beginTrial(): () => void {
-    const outer = this.journal;
+    const { journal: outer, ofThisState } = this;
     const journal: Change[] = (this.journal = []);
     return () => {
       this.journal = undefined;
       for (const change of journal.reverse()) this.apply(change);
       this.journal = outer;
+      this.ofThisState = ofThisState;
     };
   }
 

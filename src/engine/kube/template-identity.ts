@@ -88,6 +88,23 @@ export function templateIdentity(template: PodTemplate): string {
   return identity;
 }
 
+/** Equal to the letter, but for a revision's hash. Far cheaper than `templateIdentity`, and true of most pairs. */
+function isCopy(a: unknown, b: unknown, field = ""): boolean {
+  if (a === b) return true;
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
+  const [left, right] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
+  const matters = (key: string): boolean => field !== "labels" || key !== TEMPLATE_HASH_LABEL;
+  for (const key in left) if (matters(key) && !isCopy(left[key], right[key], key)) return false;
+  for (const key in right) if (matters(key) && !(key in left)) return false;
+  return true;
+}
+
+const copies = new WeakMap<PodTemplate, PodTemplate>();
+
 export function sameTemplate(a: PodTemplate, b: PodTemplate): boolean {
-  return a === b || templateIdentity(a) === templateIdentity(b);
+  if (copies.get(a) === b) return true;
+  const same =
+    (!(identities.has(a) && identities.has(b)) && isCopy(a, b)) || templateIdentity(a) === templateIdentity(b);
+  if (same) copies.set(a, b);
+  return same;
 }
