@@ -45,18 +45,29 @@ export async function listAndWatch(
 ): Promise<void> {
   setMaxListeners(0, signal);
   const watcher = new Watcher(connection, resource, handlers, signal);
+  let wasUnreachable = false;
   for (let failures = 0; !signal.aborted;) {
     const started = Date.now();
+    const heard = watcher.eventCount;
     let pause: number | undefined;
+    let isRefused: boolean;
+    let isUnreachable = false;
     try {
-      if (!(await watcher.round())) pause = connection.retryMs * RECHECK_PAUSES;
+      isRefused = !(await watcher.round());
+      // In a burst the server ends the watches that fall behind, and a pause would leave them further behind.
+      if (watcher.eventCount > heard) pause = 0;
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof ClusterError || error instanceof InputError)) throw error;
       watcher.failed(error);
       // An account that may list but not watch gets a new list now and then.
-      if (error instanceof ClusterError && error.status === 403) pause = connection.retryMs * RECHECK_PAUSES;
+      isRefused = error instanceof ClusterError && error.status === 403;
+      isUnreachable = error instanceof ClusterError && error.status === undefined;
     }
+    // A server that has just come back refuses everybody until it has read its roles, and has forgotten old versions.
+    if (wasUnreachable && !isUnreachable) failures = 0;
+    wasUnreachable = isUnreachable;
+    if (isRefused && !watcher.hasWatched) pause = connection.retryMs * RECHECK_PAUSES;
     // A server that ends every watch at once must not be asked in a tight loop.
     failures = Date.now() - started > 20 * connection.retryMs ? 0 : failures + 1;
     pause ??= failures && backoff(connection.retryMs, failures - 1);
@@ -72,6 +83,9 @@ interface Known {
 const keyOf = ({ metadata }: PlainObject): string => `${metadata!.namespace ?? ""}/${metadata!.name}`;
 
 class Watcher {
+  /** The changes that watches have brought. */
+  eventCount = 0;
+  hasWatched = false;
   private readonly known = new Map<string, Known>();
   private position: Pick<Listing, "apiVersion" | "resourceVersion"> | undefined;
   private state: WatchStatus["state"] | undefined;
@@ -104,6 +118,7 @@ class Watcher {
     const query = { watch: "1", allowWatchBookmarks: "true", timeoutSeconds: String(seconds) };
     const path = collectionPath(resource, position.apiVersion, { ...query, resourceVersion: position.resourceVersion });
     const events = await connection.watch(path, (seconds + GRACE_SECONDS) * 1000, signal);
+    this.hasWatched = true;
     this.report({ state: "current" });
     for await (const event of events) {
       const [type, item] = [childOf(event, "type"), childOf(event, "object")];
@@ -112,6 +127,7 @@ class Watcher {
         throw new ClusterError(message, { status: Number(childOf(item, "code")) });
       }
       position.resourceVersion = String(valueAt(item, ["metadata", "resourceVersion"]) ?? position.resourceVersion);
+      if (type !== "BOOKMARK") this.eventCount++;
       if (type === "DELETED") this.remove(liveObject(item, resource, position.apiVersion));
       else if (type !== "BOOKMARK") this.upsert(liveObject(item, resource, position.apiVersion));
       this.lastHeard = Date.now();
