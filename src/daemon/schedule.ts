@@ -30,6 +30,9 @@ export interface ScheduleOptions
   port: number;
 }
 
+/** No pod is bound while a watch is down, so it is tried again sooner than other commands would. */
+const RETRY_MS = 75;
+
 async function watchFor(connection: Connection, options: ScheduleOptions): Promise<WatchedCluster> {
   const { schedulerName, shadow = false } = options;
   const plugins = await readPlugins(options.plugins);
@@ -44,7 +47,7 @@ async function watchFor(connection: Connection, options: ScheduleOptions): Promi
 
 /** Runs until `stop` aborts, and then gives the number of disagreements. Throws `ClusterError` if it loses its lease. */
 export async function schedule(options: ScheduleOptions, log: Logger, stop: AbortSignal): Promise<number> {
-  const connection = await resolveContext(options);
+  const connection = await resolveContext({ retryMs: RETRY_MS, ...options });
   if (!connection) throw new UsageError("there is no cluster to schedule for: pass --kubeconfig, or set KUBECONFIG");
   const stopped = stop.aborted ? Promise.resolve() : once(stop, "abort");
   const ended = new AbortController();

@@ -22,6 +22,10 @@ export function asWaiting<T>(cluster: Cluster, waiting: Pod, ask: (plan: Plan) =
 /** Its verdicts rest on volumes or devices. */
 export const readsClaims = ({ filters }: Plan): boolean => filters.some(({ reads }) => reads?.length);
 
+/** Its verdict on one node rests on the pods of others. */
+export const looksAround = ({ cluster, constraints }: Plan): boolean =>
+  constraints.some((it) => it.scope === "cluster" && (it.path || !cluster.nodes.every((node) => it.check(node))));
+
 /** Why berth would have picked another node than this feasible one. Undefined if the scheduler may not have scored both. */
 export function rivalOf(plan: Plan, nodeName: string): string | undefined {
   const feasible = plan.feasibleNodes();

@@ -7,7 +7,7 @@ import { OWNER_KINDS } from "../triggers.js";
 import { Allowance } from "../writes/allowance.js";
 import { messageOf } from "../writes/writer.js";
 import { Activity } from "./activity.js";
-import { asWaiting, planOf, readsClaims, rivalOf } from "./judge.js";
+import { asWaiting, looksAround, planOf, readsClaims, rivalOf } from "./judge.js";
 
 /** `feasible`: berth would allow that node too, and the scores cannot be compared. */
 export const OUTCOMES = ["agreed", "feasible", "disagreed", "unknown"] as const;
@@ -163,8 +163,7 @@ export class Shadow {
     if (placement.doubt) return ["unknown", placement.doubt];
     const { name } = placement.node;
     const plan = planOf(this.watched.cluster, pod);
-    const isLocal =
-      !readsClaims(plan) && plan.constraints.every((it) => it.scope !== "cluster" || (!it.path && it.isIdle?.()));
+    const isLocal = !readsClaims(plan) && !looksAround(plan);
     const reason = placement.victims.length > 0 ? `preemption would make room on ${name}` : `it fits on ${name}`;
     const seen = performance.now();
     return this.later(pod, null, this.patience.retryMs, () => {

@@ -41,7 +41,7 @@ export class Teller {
     if (ticket.pod.pinnedTo || !(affinity ?? topologySpreadConstraints)) return undefined;
     if (this.warned.has(workloadOf(ticket)) || !this.examinations.take()) return undefined;
     const missed = this.safely(ticket, () => missedPreference(this.ledger.cluster, this.ledger.unplaced(ticket), node));
-    return missed && `${node.name} does not meet the preference for ${missed.wanted}: ${missed.reasons.join("; ")}`;
+    return missed && `${node.name} does not meet the preference for ${missed.wanted} [${missed.reasons.join("; ")}]`;
   }
 
   bound(ticket: Ticket, nodeName: string, compromise: string | undefined): void {

@@ -12,6 +12,8 @@ interface LeaseObject {
   spec?: { holderIdentity?: string; leaseDurationSeconds?: number; acquireTime?: string; leaseTransitions?: number };
 }
 
+const RELEASE_MS = 5000;
+
 export interface LeaseOptions {
   namespace: string;
   name: string;
@@ -78,12 +80,16 @@ export class Lease {
   async release(): Promise<void> {
     if (!this.held) return;
     this.heldUntil = -Infinity;
-    const signal = AbortSignal.timeout(Math.ceil(this.pauseMs));
-    try {
+    const signal = AbortSignal.timeout(RELEASE_MS);
+    const vacate = async (): Promise<void> => {
       const lease = await this.read(signal);
       if (lease?.spec?.holderIdentity !== this.identity) return;
       const body = { ...lease, spec: { ...lease.spec, holderIdentity: "" } };
       await this.connection.request("PUT", this.path, { body, signal });
+    };
+    try {
+      // The last renewal may still land, and make the first try conflict.
+      await vacate().catch(vacate);
     } catch (error) {
       this.log.warn({ error: messageOf(error) }, "the lease could not be released; it will expire");
     }

@@ -237,7 +237,7 @@ describe.concurrent("with no kube-scheduler, and the chart's rights", () => {
     await plane.api.patch(pod("hopeful"), { spec: { schedulingGates: null } });
     const { message, type } = await eventOf("hopeful", "PreferenceNotMet");
     expect(type).toBe("Warning");
-    expect(message).toMatch(/does not meet the preference for speed=fast: fast: .*own=fast:NoSchedule/);
+    expect(message).toMatch(/does not meet the preference for speed=fast \[fast: .*own=fast:NoSchedule/);
   });
 
   test("the example plugin keeps a pod off a node, as explain says it will", async () => {
