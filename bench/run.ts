@@ -135,7 +135,7 @@ const PARTS = {
   },
 
   loaded() {
-    const { load, explain, drain, zone, survival } = task("loaded", snapshot());
+    const { load, explain, drain, zone, outage, survival } = task("loaded", snapshot());
     compare(
       `Explain one pod (the first: ${show(explain.first)} s), against loading the snapshot`,
       explain.seconds,
@@ -144,7 +144,8 @@ const PARTS = {
       0.05,
     );
     compare(`Drain one node (the first: ${show(drain.first)} s)`, drain.seconds, load, "at most", 0.05);
-    compare("Lose a zone", zone.seconds, load, "at most", 3);
+    compare("Lose a zone: its nodes are deleted", zone.seconds, load, "at most", 3);
+    compare("Lose a zone: its nodes stop answering", outage.seconds, load, "at most", 3);
     compare("Survival of every single node", survival.seconds, load, "at most", 10);
   },
 

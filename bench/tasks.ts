@@ -71,7 +71,8 @@ const TASKS = {
       explain: () =>
         each([...inputs.cluster.pods.all()], ({ id }) => timed(() => explainLoaded(inputs, { target: id }))),
       drain: () => each(inputs.cluster.nodes, ({ name }) => simulate("drain", name)),
-      zone: async () => ({ seconds: (await simulate("fail", "nodes", "-l", `${ZONE}=zone-b`)).seconds }),
+      zone: async () => ({ seconds: (await simulate("delete", "nodes", "-l", `${ZONE}=zone-b`)).seconds }),
+      outage: async () => ({ seconds: (await simulate("fail", "nodes", "-l", `${ZONE}=zone-b`)).seconds }),
       survival: async () => ({ seconds: (await simulate("survival", "node", "-A")).seconds }),
     };
     const results = { load };

@@ -26,13 +26,14 @@ const EXACT_SIZE = 3;
 /** The fewest constraints that together rule out every row. Empty if some row has no blocker. */
 export function smallestConflict(rows: readonly Row[]): Constraint[] {
   if (rows.length === 0 || rows.some(({ blockers }) => blockers.length === 0)) return [];
-  const all = [...new Set(rows.flatMap(({ blockers }) => blockers.map(({ constraint }) => constraint)))];
-  const distinct = new Map<string, Constraint[]>();
+  // However many nodes there are, they fail in only a few ways.
+  const failures: Constraint[][] = [];
   for (const { blockers } of rows) {
-    const failed = blockers.map(({ constraint }) => constraint);
-    distinct.set(failed.map((constraint) => all.indexOf(constraint)).join(), failed);
+    const isSame = (failed: Constraint[]): boolean =>
+      failed.length === blockers.length && failed.every((it, at) => it === blockers[at]!.constraint);
+    if (!failures.some(isSame)) failures.push(blockers.map(({ constraint }) => constraint));
   }
-  const failures = [...distinct.values()];
+  const all = [...new Set(failures.flat())];
   const spared = (chosen: Constraint[]): Constraint[] | undefined =>
     failures.find((failed) => !failed.some((constraint) => chosen.includes(constraint)));
   // Some constraint of a row that is still spared has to be in the answer.

@@ -42,10 +42,11 @@ const FAR = 20;
 /** What stops a pod, on the nodes that come closest to taking it. */
 export function nearestBlockers(plan: Plan, most = 3): string[] {
   const pinned = plan.cluster.node(plan.pod.pinnedTo);
-  const rows = (pinned ? [pinned] : plan.cluster.nodes).flatMap((node) => {
+  const rows: { node: NodeState; first: Constraint; distance: number }[] = [];
+  for (const node of pinned ? [pinned] : plan.cluster.nodes) {
     const failures = plan.failures(node);
-    return failures.length > 0 ? { node, first: failures[0]!, distance: distanceOf(node, failures) } : [];
-  });
+    if (failures[0]) rows.push({ node, first: failures[0], distance: distanceOf(node, failures) });
+  }
   const nearest = rows.reduce((least, { distance }) => Math.min(least, distance), Infinity);
   const near = rows.filter(({ distance }) => distance < nearest + FAR / 2).sort((a, b) => a.distance - b.distance);
   return [...groupBy(near, ({ first }) => first)].slice(0, most).map(([constraint, same]) => {

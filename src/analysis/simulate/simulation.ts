@@ -90,10 +90,14 @@ export class Simulation {
     return branch;
   }
 
-  /** Wakes every controller and finishes what the snapshot caught half done. Follow with `settle`. */
-  resume(): void {
+  /**
+   * Wakes every controller and finishes what the snapshot caught half done. Follow with `settle`.
+   * `restless` spares the others, where an earlier run from the same state has shown which have anything to do.
+   */
+  resume(restless?: readonly string[]): void {
     const { cluster } = this;
-    for (const kind of WORKLOAD_KINDS) for (const object of cluster.objects.list(kind)) this.dirty.add(idOf(object));
+    for (const id of restless ?? WORKLOAD_KINDS.flatMap((kind) => cluster.objects.list(kind).map(idOf)))
+      this.dirty.add(id);
     const unsettled: Pod[] = [];
     for (const pod of cluster.pods.all()) if (pod.terminating || !pod.ready) unsettled.push(pod);
     for (const pod of unsettled) {

@@ -83,8 +83,8 @@ const rules = RULES.filter(({ id }) => !WHOLE_CLUSTER_RULES.includes(id)).map((r
 const MESSAGES_PER_STEP = 50;
 
 /** Finishes what the snapshot caught half done, which is no effect of any step. */
-function settled(simulation: Simulation): Simulation {
-  simulation.resume();
+function settled(simulation: Simulation, restless?: readonly string[]): Simulation {
+  simulation.resume(restless);
   simulation.settle();
   return simulation;
 }
@@ -181,14 +181,19 @@ function playStages(
   });
 }
 
+/** What every what-if on the same cluster starts from. The first fills it in. */
+const newOutset = (): { start?: ReadonlyMap<string, Standing>; restless?: string[] } => ({});
+
 /** Plays steps against the cluster and says what they cause. Leaves the cluster as it was. */
 export function rehearse(inputs: CheckInputs, steps: readonly Prepared[], options: RehearsalOptions = {}): Rehearsal {
   const { cluster } = inputs;
+  const outset = cluster.remembered(newOutset);
   return cluster.trial(() => {
-    const base = settled(new Simulation(cluster, 0, options.progress));
-    const start = new Map(
+    const base = settled(new Simulation(cluster, 0, options.progress), outset.restless);
+    outset.restless ??= [...base.touched, ...base.refusals.keys()];
+    const start = (outset.start ??= new Map(
       listWorkloads(cluster).map((workload) => [workload.id, new Outcome(base, workload).standing]),
-    );
+    ));
     const play = new Play(base.branch(), start);
     const { stages, seeds } = cluster.trial(() => ({
       stages: playStages(inputs, play, start, steps),

@@ -14,6 +14,8 @@ export class NodeState {
   labels: Labels = {};
   taints: readonly Taint[] = [];
   cordoned = false;
+  /** A node that reports no conditions at all, as in a hand-written file, counts as ready. */
+  ready = true;
   allocatable: number[] = [];
   readonly requested: number[] = [0, 0, 0, 0];
   scoredCpu = 0;
@@ -33,6 +35,7 @@ export class NodeState {
     this.labels = object.metadata.labels ?? {};
     this.taints = object.spec?.taints ?? [];
     this.cordoned = object.spec?.unschedulable ?? false;
+    this.ready = !object.status?.conditions?.some(({ type, status }) => type === "Ready" && status !== "True");
     this.allocatable = [0, 0, 0, 0];
     for (const [name, milli] of totalsOf(object.status?.allocatable ?? object.status?.capacity)) {
       grow(this.allocatable, resourceIndex(name))[resourceIndex(name)] = amountOf(name, milli);
@@ -55,11 +58,6 @@ export class NodeState {
 
   free(resource: number): number {
     return (this.allocatable[resource] ?? 0) - (this.requested[resource] ?? 0);
-  }
-
-  /** A node that reports no conditions at all, as in a hand-written file, counts as ready. */
-  get ready(): boolean {
-    return !this.object.status?.conditions?.some(({ type, status }) => type === "Ready" && status !== "True");
   }
 }
 

@@ -29,6 +29,10 @@ export function createPod(cluster: Cluster, order: PodOrder, serial: number, { q
     id: objectId("Pod", shape.namespace, name),
     name,
     shape,
+    // Present from the start: adding a field at binding takes the runtime off its fast path.
+    nodeName: undefined,
+    nominatedNode: undefined,
+    doubt: undefined,
     pinnedTo: order.pinnedTo,
     phase: "Pending",
     ready: false,

@@ -2,29 +2,64 @@ import type { NodeState } from "../../cluster/node-state.js";
 import type { Pod } from "../../cluster/pod.js";
 import { DomainTally, NO_DOMAIN, type Topology } from "../../cluster/topology.js";
 import { selects } from "../../kube/selector.js";
-import type { PluginContext } from "../plugin.js";
+import type { Constraint, PluginContext } from "../plugin.js";
 import { nodeAffinityConstraints } from "./node-affinity.js";
 import type { SpreadRule } from "./spread-rules.js";
 import { taintConstraint } from "./taint-toleration.js";
 
-/** Whether a node's pods and domain take part in a rule: it has every one of `keys` and passes the rule's policies. */
-export function spreadEligibility(
-  { pod: { shape }, cluster }: PluginContext,
-  { source }: SpreadRule,
-  keys: readonly Topology[],
-): (node: NodeState) => boolean {
+/** What a node must pass for its pods and its domain to take part in a rule. */
+function policyTests({ pod: { shape }, cluster }: PluginContext, { source }: SpreadRule): Constraint[] {
   const hasPolicies = cluster.behaviour.gates.NodeInclusionPolicyInPodTopologySpread;
-  const tests = [
+  return [
     ...(hasPolicies && source.nodeAffinityPolicy === "Ignore" ? [] : nodeAffinityConstraints(shape.spec)),
     ...(hasPolicies && source.nodeTaintsPolicy === "Honor"
       ? [taintConstraint(shape.spec.tolerations, cluster.behaviour)]
       : []),
   ];
+}
+
+/** Whether a node takes part in a rule: it has every one of `keys` and passes the rule's policies. */
+export function spreadEligibility(
+  context: PluginContext,
+  rule: SpreadRule,
+  keys: readonly Topology[],
+): (node: NodeState) => boolean {
+  const tests = policyTests(context, rule);
   return (node) => {
     for (const { domainOf } of keys) if (domainOf[node.id] === NO_DOMAIN) return false;
     for (const test of tests) if (!test.check(node)) return false;
     return true;
   };
+}
+
+interface Field {
+  /** By node id. */
+  eligible: Uint8Array;
+  /** The domains that have an eligible node. */
+  counted: readonly number[];
+}
+
+const FIELDS_KEPT = 256;
+const newFields = (): Map<string, Field> => new Map();
+
+/** The nodes and domains that take part. Workloads with the same selector share the answer while no node changes. */
+function fieldOf(context: PluginContext, rule: SpreadRule, keys: readonly Topology[]): Field {
+  const { cluster } = context;
+  const { domainOf, key } = cluster.topology(rule.source.topologyKey);
+  const fields = cluster.derived(newFields, ["Node"]);
+  const name = JSON.stringify([
+    key,
+    keys.map((it) => it.key),
+    policyTests(context, rule).map((it) => it.key ?? it.wanted),
+  ]);
+  if (!fields.has(name)) {
+    if (fields.size >= FIELDS_KEPT) fields.clear();
+    const nodes = cluster.nodes.filter(spreadEligibility(context, rule, keys));
+    const eligible = new Uint8Array(cluster.nodeSlots);
+    for (const { id } of nodes) eligible[id] = 1;
+    fields.set(name, { eligible, counted: [...new Set(nodes.map(({ id }) => domainOf[id]!))] });
+  }
+  return fields.get(name)!;
 }
 
 /** An empty selector counts nobody, and neither does a pod on its way out. */
@@ -62,7 +97,7 @@ export class SpreadCounts {
   /** 1 if the pod matches its own selector. */
   readonly self: number;
   private readonly eligible: Uint8Array;
-  private readonly counted: number[];
+  private readonly counted: readonly number[];
   private least = 0;
   private domainsAtLeast = 0;
 
@@ -72,19 +107,9 @@ export class SpreadCounts {
     allKeys: readonly Topology[],
   ) {
     const { cluster, pod } = context;
-    const isEligible = spreadEligibility(context, rule, allKeys);
     this.tally = new DomainTally(cluster.topology(rule.source.topologyKey));
     this.self = selects(rule.selector, pod.shape.labels) ? 1 : 0;
-    this.eligible = new Uint8Array(cluster.nodeSlots);
-    const seen = new Uint8Array(this.tally.counts.length);
-    this.counted = [];
-    for (const node of cluster.nodes) {
-      if (!isEligible(node)) continue;
-      this.eligible[node.id] = 1;
-      const domain = this.tally.topology.domainOf[node.id]!;
-      if (!seen[domain]) this.counted.push(domain);
-      seen[domain] = 1;
-    }
+    ({ eligible: this.eligible, counted: this.counted } = fieldOf(context, rule, allKeys));
     forEachCounted(context, rule, (node) => this.eligible[node.id] && this.tally.add(node, 1));
     this.findLeast();
   }
