@@ -1,5 +1,5 @@
 // Bundles the program, the library and the page. Usage: node scripts/build.js [OUTDIR]
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -17,15 +17,20 @@ const forNode = {
 };
 
 rmSync(join(outdir, "chunks"), { recursive: true, force: true });
+// One CommonJS file starts much sooner than fifty chunks, and still runs a module only when a command asks for it.
 const program = build({
-  entryPoints: { berth: "src/cli/main.ts", index: "src/api/index.ts" },
   ...forNode,
+  entryPoints: { berth: "src/cli/main.ts" },
+  outExtension: { ".js": ".cjs" },
+  format: "cjs",
+  splitting: false,
+  minifyWhitespace: true,
+  lineLimit: 120,
+  define: { "import.meta.url": "bundleUrl" },
+  banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
 });
-// Apart, so that the other commands' chunks are not split further for its sake.
-const worker = build({
-  entryPoints: { "serve-worker": "src/server/analysts/worker.ts" },
-  ...forNode,
-});
+const library = build({ ...forNode, entryPoints: { index: "src/api/index.ts" } });
+const worker = build({ ...forNode, entryPoints: { "serve-worker": "src/server/analysts/worker.ts" } });
 const page = build({
   entryPoints: [
     { in: "web/main.tsx", out: "page" },
@@ -37,5 +42,11 @@ const page = build({
   target: "es2023",
   logLevel: "warning",
 });
-await Promise.all([program, worker, page]);
+await Promise.all([program, library, worker, page]);
+
+const launcher = `#!/usr/bin/env node
+import { createRequire } from "node:module";
+createRequire(import.meta.url)("./berth.cjs");
+`;
+writeFileSync(join(outdir, "berth.js"), launcher);
 chmodSync(join(outdir, "berth.js"), 0o755);

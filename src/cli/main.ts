@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { run } from "./run.js";
 
 // `berth check | head` closes the pipe early, which is no failure.
@@ -10,4 +9,4 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 // kubectl asks a program of this name to complete `kubectl berth ...`.
 const lead = process.argv[1]?.endsWith("kubectl_complete-berth") ? ["__complete", "--"] : [];
 
-process.exitCode = await run([...lead, ...process.argv.slice(2)]);
+void run([...lead, ...process.argv.slice(2)]).then((status) => (process.exitCode = status));

@@ -1,5 +1,5 @@
+import { eastAsianWidth } from "get-east-asian-width";
 import picocolors from "picocolors";
-import stringWidth from "string-width";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -33,9 +33,13 @@ export function allPrintable<T>(value: T): T {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [printable(key), allPrintable(item)])) as T;
 }
 
-/** Columns on screen, not counting colours. */
+// eslint-disable-next-line no-control-regex, no-misleading-character-class
+const TAKES_NO_ROOM = /\u001b\[\d+m|[\u0300-\u036f\u200b-\u200f\ufe00-\ufe0f]/g;
+
+/** Columns on screen, not counting colours. Splitting into graphemes would be truer, and a tenth of a whole run. */
 export function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return [...text.replace(TAKES_NO_ROOM, "")].reduce((sum, char) => sum + eastAsianWidth(char.codePointAt(0)!), 0);
 }
 
 export function pad(text: string, width: number, align: "left" | "right" = "left"): string {

@@ -10,9 +10,7 @@ export default {
   *check(context) {
     const { config, cluster, submitted = [] } = context;
     if (!config?.expect?.length) return;
-    const written = submitted
-      .filter(({ object }) => templatePathOf(object.kind))
-      .map(({ object }) => workloadOf(object));
+    const written = submitted.filter(({ object }) => templatePathOf(object)).map(({ object }) => workloadOf(object));
     const known = [...listWorkloads(cluster), ...written];
     const report: Omit<Report, "message" | "path"> = {
       severity: "warning",

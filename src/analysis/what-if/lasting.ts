@@ -10,13 +10,18 @@ export function waitsForGood(outcome: Outcome): boolean {
   const { pending, cluster, workload } = outcome;
   if (!pending.some(({ simulated }) => simulated) || outcome.unknown > 0 || outcome.needsNode > 0) return false;
   const plan = outcome.plan!;
-  const isFirm = ({ lasting, pods = [], constraint: { scope, subject } }: Blocker): boolean =>
+  const isFirm = ({ lasting, pods = [], constraint: { subject } }: Blocker): boolean =>
     lasting ||
-    scope === "node" ||
     subject?.type === "spread" ||
     (subject?.type !== "resource" &&
       pods.length > 0 &&
       pods.every((pod) => workloadIdOf(cluster, pod) === workload.id));
+  const byNode = plan.constraints.filter(({ scope }) => scope === "node");
   const pinned = cluster.node(plan.pod.pinnedTo);
-  return !plan.gated && (pinned ? [pinned] : cluster.nodes).every((node) => plan.blockers(node).some(isFirm));
+  return (
+    !plan.gated &&
+    (pinned ? [pinned] : cluster.nodes).every(
+      (node) => byNode.some((it) => !it.check(node)) || plan.blockers(node).some(isFirm),
+    )
+  );
 }

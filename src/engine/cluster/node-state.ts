@@ -18,6 +18,8 @@ export class NodeState {
   ready = true;
   allocatable: number[] = [];
   readonly requested: number[] = [0, 0, 0, 0];
+  /** The size of `pods`, one memory access nearer. */
+  podCount = 0;
   scoredCpu = 0;
   scoredMemory = 0;
   /** Those that hold resources: bound and not finished. */
@@ -54,6 +56,7 @@ export class NodeState {
       this.pods.delete(pod);
       if (hostPorts.length > 0) this.podsWithHostPorts.delete(pod);
     }
+    this.podCount = this.pods.size;
   }
 
   free(resource: number): number {

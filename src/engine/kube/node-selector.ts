@@ -38,13 +38,13 @@ export function fieldTest(requirement: Requirement): NodeTest {
 /** An empty term matches no node. */
 export function termTest(term: NodeSelectorTerm | undefined): NodeTest {
   const tests = [...(term?.matchExpressions ?? []).map(expressionTest), ...(term?.matchFields ?? []).map(fieldTest)];
-  return (node) => tests.length > 0 && tests.every((test) => test(node));
+  return tests.length === 1 ? tests[0]! : (node) => tests.length > 0 && tests.every((test) => test(node));
 }
 
 /** Terms are ORed. */
 export function nodeSelectorTest(selector: NodeSelector): NodeTest {
   const tests = (selector.nodeSelectorTerms ?? []).map(termTest);
-  return (node) => tests.some((test) => test(node));
+  return tests.length === 1 ? tests[0]! : (node) => tests.some((test) => test(node));
 }
 
 export function formatTerm(term: NodeSelectorTerm | undefined): string {

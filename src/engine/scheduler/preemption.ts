@@ -47,10 +47,8 @@ export function preempt(plan: Plan, nodes: readonly NodeState[], allowance = rec
   const failed = new Map<NodeState, string[]>();
   const candidates: Candidate[] = [];
   const hasVictims = !ineligible && plan.cluster.pods.hasPriorityBelow(plan.pod.shape.priority);
-  const byNode = plan.constraints.filter(({ scope }) => scope === "node");
   for (const node of hasVictims ? nodes : []) {
-    // No eviction changes the node itself, and asking this is far cheaper than finding the node's status.
-    const lower = byNode.every((constraint) => constraint.check(node)) ? lowerPods(node) : [];
+    const lower = lowerPods(node);
     if (lower.length === 0 || !mightHelp(node)) continue;
     const outcome = selectVictims(plan, node, lower.sort(byImportance), allowance);
     if (Array.isArray(outcome)) failed.set(node, outcome);

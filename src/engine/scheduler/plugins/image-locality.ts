@@ -18,7 +18,7 @@ const imageNames = (node: NodeObject): string[] => (node.status?.images ?? []).f
 const newCache = (): Map<string, CachedImage> => new Map();
 
 // Indexing every node's images costs as much as this many scans, and one pod needs only a few.
-const SCANS_BEFORE_INDEXING = 30;
+const SCANS_BEFORE_INDEXING = 12;
 const newCounter = (): { scans: number } => ({ scans: 0 });
 
 function holdersOf(cluster: Cluster, name: string): NodeState[] {

@@ -17,7 +17,7 @@ export const podCountConstraint: Constraint = {
   title: "PODS",
   wanted: "a free pod slot",
   subject: { type: "resource", name: "pods", amount: 1 },
-  check: (node) => node.pods.size < node.allocatable[PODS]!,
+  check: (node) => node.podCount < node.allocatable[PODS]!,
   observe: (node) => ({
     reason: "Too many pods",
     unresolvable: false,

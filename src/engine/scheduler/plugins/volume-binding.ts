@@ -1,6 +1,6 @@
 import type { Cluster } from "../../cluster/cluster.js";
 import type { NodeState } from "../../cluster/node-state.js";
-import { formatNodeSelector } from "../../kube/node-selector.js";
+import { formatNodeSelector, type NodeSelector } from "../../kube/node-selector.js";
 import { CLAIM, isBound, VOLUME, waitsForPod, type PersistentVolume } from "../../kube/storage.js";
 import type { CompiledFilter, Constraint, Plugin, PluginContext } from "../plugin.js";
 import { failsEverywhere, notCaptured } from "../refusal.js";
@@ -24,13 +24,17 @@ const READS = [CLAIM, VOLUME, "StorageClass", "CSINode", "CSIDriver", CAPACITY];
 function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: PersistentVolume): Constraint {
   const selectorOn = affinityOf(cluster, volume);
   const { name } = volume.metadata;
+  // Thousands of nodes may fail, nearly always against the same selector.
+  let worded: { selector: NodeSelector; keys: string[]; text: string } | undefined;
   return {
     ...claimHead(NAME, "volume-node-affinity", wanted, `volume ${name} of claim ${wanted.name}`),
     scope: "node",
     check: (node) => reaches(node, selectorOn(node)),
     observe(node) {
       const selector = selectorOn(node)!;
-      const found = labelsFor(node, keysOf(selector));
+      if (worded?.selector !== selector)
+        worded = { selector, keys: keysOf(selector), text: formatNodeSelector(selector) };
+      const found = labelsFor(node, worded.keys);
       return {
         reason: cluster.behaviour.messageHasOldVolumeAffinityWording
           ? "node(s) had volume node affinity conflict"
@@ -38,7 +42,7 @@ function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: Persiste
         unresolvable: true,
         lasting: true,
         found,
-        message: `claim ${wanted.name} is bound to volume ${name} in ${formatNodeSelector(selector)}; node has ${found}`,
+        message: `claim ${wanted.name} is bound to volume ${name} in ${worded.text}; node has ${found}`,
       };
     },
   };
