@@ -1,7 +1,7 @@
 // Imports point down these lists only. docs/architecture.md says what each layer is for.
 const layers = ["(cli|server|daemon)", "api", "report", "analysis", "engine", "input"];
-const analysis = ["fix", "rules", "(explain|simulate|network)"];
-const engine = ["(controllers|scheduler)", "admission", "cluster", "kube"];
+const analysis = ["(fix|what-if|snapshot)", "rules", "(network|policy)", "check", "(explain|simulate)"];
+const engine = ["scaling", "controllers", "(scheduler|admission)", "cluster", "kube"];
 
 const downOnly = (root, names) =>
   names.slice(1).map((name, index) => ({
