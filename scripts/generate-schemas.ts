@@ -13,17 +13,17 @@ const schemas = new Map<string, unknown>([
   ["Config", z.toJSONSchema(configSchema, { target: "draft-7", io: "input" })],
   ["Baseline", z.toJSONSchema(baselineSchema, { target: "draft-7", io: "input" })],
 ]);
-// Later releases may add fields, so no object is closed.
-const generator = createGenerator({
-  path: `${FOLDER}/*.ts`,
-  tsconfig: "tsconfig.json",
-  skipTypeCheck: true,
-  additionalProperties: true,
-});
-for (const file of readdirSync(FOLDER).filter((name) => name.endsWith(".ts"))) {
-  for (const [, type, kind] of readFileSync(`${FOLDER}/${file}`, "utf8").matchAll(DOCUMENT)) {
-    schemas.set(kind!, generator.createSchema(type));
-  }
+for (const path of readdirSync(FOLDER).map((name) => `${FOLDER}/${name}`)) {
+  const documents = path.endsWith(".ts") ? [...readFileSync(path, "utf8").matchAll(DOCUMENT)] : [];
+  if (documents.length === 0) continue;
+  // Later releases may add fields, so no object is closed.
+  const generator = createGenerator({
+    path,
+    tsconfig: "tsconfig.json",
+    skipTypeCheck: true,
+    additionalProperties: true,
+  });
+  for (const [, type, kind] of documents) schemas.set(kind!, generator.createSchema(type));
 }
 
 mkdirSync("schemas", { recursive: true });

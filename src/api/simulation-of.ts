@@ -27,7 +27,7 @@ function workloadOf(workload: string, { before, after, history, trouble, spread 
     ...after,
     before: before ?? null,
     lowestReady: Math.max(0, Math.min(after.ready, (before?.ready ?? 0) + (history?.lowestChange ?? 0))),
-    moves: history ? movesOf(history.events) : [],
+    moves: history ? (history.moves ??= movesOf(history.events)) : [],
     shortfall: pending > 0 || reasons.length > 0 ? { pending, reasons, schedulerMessage } : null,
     stranded,
     scheduledRange: spread && spread.fewest < spread.most ? { fewest: spread.fewest, most: spread.most } : null,
@@ -82,7 +82,7 @@ export function simulationOf(
         workloadOf(id, {
           before: was,
           after: after.get(id)!,
-          history: stage.histories.get(id),
+          history: (at === 0 ? stage.story : stage.histories).get(id),
           trouble: stage.troubles.get(id),
         }),
       )

@@ -141,14 +141,18 @@ test.each(["check", "explain"])("the text of %s fits 80 columns, and colour chan
   expect([coloured === plain, stripVTControlCharacters(coloured)]).toEqual([false, plain]);
 });
 
-test.each([[["check", ...harbour]], [["explain", ...harbour]], [["rules"]]])(
-  "the JSON of %j follows its shipped schema",
-  async (args) => {
-    const document = await json(...args);
-    const validate = new Ajv({ allowUnionTypes: true }).compile(
-      JSON.parse(readFileSync(`schemas/${document.kind}.json`, "utf8")),
-    );
-    expect([validate(document), validate.errors]).toEqual([true, null]);
-    expect(validate({ ...document, kind: "Other" })).toBe(false);
-  },
-);
+test.each([
+  [["check", ...harbour]],
+  [["explain", ...harbour]],
+  [["rules"]],
+  [["fix", ...harbour]],
+  [["trace", "svc/weather", ...harbour]],
+  [["simulate", "drain", "gate-1", "--snapshot", CLUSTER]],
+])("the JSON of %j follows its shipped schema", async (args) => {
+  const document = await json(...args);
+  const validate = new Ajv({ allowUnionTypes: true }).compile(
+    JSON.parse(readFileSync(`schemas/${document.kind}.json`, "utf8")),
+  );
+  expect([validate(document), validate.errors]).toEqual([true, null]);
+  expect(validate({ ...document, kind: "Other" })).toBe(false);
+});

@@ -6,6 +6,8 @@ import type { PodEvent } from "./simulation.js";
 
 /** What happened to one workload's pods. */
 export interface History {
+  /** Filled in when first asked for. */
+  moves?: Move[];
   events: PodEvent[];
   /** Ready pods at the end, and at the low point, relative to the start. */
   change: number;

@@ -39,14 +39,13 @@ export function buildTopology(key: string, nodes: Iterable<NodeState>, slots: nu
   };
 }
 
-/** A number per domain of one topology. */
+/** A number per domain of one topology. Sparse, since a workload's pods are on few of a cluster's hosts. */
 export class DomainTally {
-  readonly counts: Int32Array;
-  private untouched = true;
+  /** Where each node is its own domain: those whose count may not be zero. */
+  readonly touched = new Set<NodeState>();
+  private readonly counts = new Map<number, number>();
 
-  constructor(readonly topology: Topology) {
-    this.counts = new Int32Array(topology.values.length);
-  }
+  constructor(readonly topology: Topology) {}
 
   covers(node: NodeState): boolean {
     return this.topology.domainOf[node.id] !== NO_DOMAIN;
@@ -54,30 +53,25 @@ export class DomainTally {
 
   /** Zero for a node without the label. */
   at(node: NodeState): number {
-    const domain = this.topology.domainOf[node.id]!;
-    return domain === NO_DOMAIN ? 0 : this.counts[domain]!;
+    return this.in(this.topology.domainOf[node.id]!);
+  }
+
+  in(domain: number): number {
+    return this.counts.get(domain) ?? 0;
   }
 
   add(node: NodeState, amount: number): void {
-    const domain = this.topology.domainOf[node.id]!;
-    if (domain !== NO_DOMAIN) this.counts[domain]! += amount;
-    this.untouched = false;
+    this.addIn(this.topology.domainOf[node.id]!, amount);
+    if (this.topology.perNode) this.touched.add(node);
+  }
+
+  addIn(domain: number, amount: number): void {
+    if (domain !== NO_DOMAIN) this.counts.set(domain, this.in(domain) + amount);
   }
 
   /** Nodes with the same mark have the same count, and keep it until a pod moves on one of them. */
-  markOf(id: number): number {
-    const domain = this.topology.domainOf[id]!;
-    if (!this.topology.perNode) return domain;
-    // Counts may be negative, so a missing label takes the odd number.
-    return domain === NO_DOMAIN ? 1 : 2 * this.counts[domain]!;
-  }
-
-  get marksAllAlike(): boolean {
-    return this.untouched && this.topology.perNode && this.topology.complete;
-  }
-
-  fillMarks(ids: Int32Array, marks: Int32Array): Int32Array {
-    for (let at = 0; at < ids.length; at++) marks[at] = this.markOf(ids[at]!);
-    return marks;
+  markOf(node: NodeState): number | undefined {
+    if (!this.covers(node)) return undefined;
+    return this.topology.perNode ? this.at(node) : this.topology.domainOf[node.id];
   }
 }

@@ -22,13 +22,19 @@ export class Cells {
   private readonly next: Int32Array;
   private readonly previous: Int32Array;
 
-  /** @param order By node id, its place among the nodes by name. */
-  constructor(private readonly order: Int32Array) {
-    const slots = order.length;
-    const store = new Int32Array(4 * slots);
-    [this.own, this.cellOf, this.next, this.previous] = [0, 1, 2, 3].map((at) =>
-      store.subarray(at * slots, (at + 1) * slots),
-    ) as [Int32Array, Int32Array, Int32Array, Int32Array];
+  /**
+   * @param order By node id, its place among the nodes by name.
+   * @param spent Cells that are no longer needed. Allocating anew for each of thousands of workloads keeps the collector busy.
+   */
+  constructor(
+    private readonly order: Int32Array,
+    spent?: Cells,
+  ) {
+    const old = spent?.own.length === order.length ? spent : undefined;
+    this.own = old?.own.fill(0) ?? new Int32Array(order.length);
+    this.cellOf = old?.cellOf.fill(0) ?? new Int32Array(order.length);
+    this.next = old?.next ?? new Int32Array(order.length);
+    this.previous = old?.previous ?? new Int32Array(order.length);
   }
 
   occupied(): Cell[] {

@@ -7,8 +7,9 @@ type Evaluate = (node: NodeState) => number | boolean;
 /** One constraint's verdicts or one scorer's raw scores, by node id. */
 export class Column {
   values = new Int32Array(0);
-  /** An upper bound. While a constraint has none, there is nothing to filter. */
-  zeros = 0;
+  /** False while all nodes surely have the same value, and so cannot be told apart. */
+  varies = false;
+  private first = 0;
   private seenNodes = -1;
   private seenMovements = -1;
 
@@ -26,8 +27,8 @@ export class Column {
     if (this.values.length !== cluster.nodeSlots) this.values = new Int32Array(cluster.nodeSlots);
     const { values } = this;
     const stale = changed && moved ? [...changed, ...moved.map(({ node }) => node)] : nodes;
-    if (stale === nodes) this.zeros = 0;
-    for (const node of stale) if ((values[node.id] = +evaluate(node)) === 0) this.zeros++;
+    if (stale === nodes) [this.varies, this.first] = [false, nodes[0] ? +evaluate(nodes[0]) : 0];
+    for (const node of stale) if ((values[node.id] = +evaluate(node)) !== this.first) this.varies = true;
     this.seenNodes = nodeChanges.count;
     this.seenMovements = movementCount;
     return values;
@@ -69,13 +70,14 @@ function keepFlagged(ids: Int32Array, flags: Int32Array): Int32Array {
   return ids.subarray(0, kept);
 }
 
-/** The ids of the nodes that pass these constraints, in name order. */
-export function idsPassing(cluster: Cluster, constraints: readonly Constraint[]): Int32Array {
-  let ids: Int32Array = cluster.derived(idsOfNodes, ["Node"]).slice();
+/** The ids of the nodes that pass these constraints, in name order. It may use `room` to hold them. */
+export function idsPassing(cluster: Cluster, constraints: readonly Constraint[], room: Int32Array): Int32Array {
+  room.set(cluster.derived(idsOfNodes, ["Node"]));
+  let ids: Int32Array = room.subarray(0, cluster.nodes.length);
   for (const it of constraints.filter(isShared)) {
     const column = sharedColumn(cluster, `${it.plugin} ${it.code} ${it.key}`, it.scope);
     const flags = column.refresh(cluster, (node) => it.check(node));
-    if (column.zeros > 0) ids = keepFlagged(ids, flags);
+    if (column.varies || !flags[ids[0] ?? 0]) ids = keepFlagged(ids, flags);
   }
   for (const it of constraints) if (!isShared(it)) ids = ids.filter((id) => it.check(cluster.nodesById[id]!));
   return ids;

@@ -6,7 +6,7 @@ import type { PreemptionResult } from "./preemption.js";
 
 function tally(nodes: readonly NodeState[], reasonsOn: (node: NodeState) => string[]): string {
   const counts = new Map<string, number>();
-  for (const reason of nodes.flatMap(reasonsOn)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  for (const node of nodes) for (const reason of reasonsOn(node)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
   const parts = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText);
   return parts.length > 0 ? ` ${parts.join(", ")}.` : "";
 }

@@ -43,6 +43,7 @@ export function sharesPlan({ spec }: PodShape): boolean {
 
 /** Places many pods quickly, with the answers of `decide`. It changes nothing itself. */
 export class Placer {
+  private readonly spent: Shortlist[] = [];
   private readonly kept = new Map<PodShape, Plan | Shortlist>();
 
   constructor(
@@ -88,9 +89,13 @@ export class Placer {
     let entry = this.kept.get(shape);
     this.kept.delete(shape);
     if (!entry?.sync()) entry = new Plan(cluster, pod);
-    if (only === undefined && entry instanceof Plan) entry = new Shortlist(entry);
+    if (only === undefined && entry instanceof Plan) entry = new Shortlist(entry, this.spent.pop());
     if (sharesPlan(shape)) this.kept.set(shape, entry);
-    if (this.kept.size > PLANS_KEPT) this.kept.delete(this.kept.keys().next().value!);
+    if (this.kept.size > PLANS_KEPT) {
+      const [oldest, dropped] = this.kept.entries().next().value!;
+      this.kept.delete(oldest);
+      if (dropped instanceof Shortlist) this.spent[0] = dropped;
+    }
 
     const plan = entry instanceof Plan ? entry : entry.plan;
     const list = entry as Shortlist;

@@ -131,7 +131,9 @@ export class Plan {
     return this.withAndWithoutNominees(node, () => {
       const blockers: Blocker[] = [];
       for (const constraint of this.constraints) {
-        if (!constraint.check(node)) blockers.push({ constraint, ...constraint.observe(node) });
+        if (constraint.check(node)) continue;
+        const { reason, unresolvable, lasting, found, message, pods, taints } = constraint.observe(node);
+        blockers.push({ constraint, reason, unresolvable, lasting, found, message, pods, taints });
       }
       return blockers;
     });

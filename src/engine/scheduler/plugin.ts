@@ -109,8 +109,8 @@ export interface Scorer {
   prepare?(feasible: readonly NodeState[], sizes?: readonly number[]): void;
   /** A raw whole number. The framework normalises and weights it. */
   score(node: NodeState): number;
-  /** The same as `score` for each of these node ids, where one loop is much quicker. */
-  scoreAll?(ids: Int32Array, raws: Int32Array): void;
+  /** For scope `node` or `load`: all other nodes score 0, and need not be asked. */
+  only?: readonly ReadonlySet<NodeState>[];
   /** Equal for all of this plugin's scorers that give the same scores, so that pods can share them. */
   key?: string;
   /** For scope `cluster`: nodes that these tallies cannot tell apart get the same result. The list may grow. */

@@ -2,7 +2,7 @@ import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import type { DomainTally } from "../cluster/topology.js";
 import { Cells, refine, type Cell } from "./cells.js";
-import { idsPassing, sharedColumn } from "./columns.js";
+import { idsPassing, sharedColumn, type Column } from "./columns.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Plan, WeightedScorer } from "./plan.js";
 import type { Constraint } from "./plugin.js";
@@ -38,9 +38,15 @@ export class Shortlist {
   /** Undefined if some plugin does not say what it depends on, and then each node is its own cell. */
   private tallies: DomainTally[] | undefined;
   private cells: Cells | undefined;
+  private spare: Cells | undefined;
   private moved: NodeState[] = [];
 
-  constructor(readonly plan: Plan) {
+  /** @param spent A shortlist that will not be used again, whose memory this one takes over. */
+  constructor(
+    readonly plan: Plan,
+    spent?: Shortlist,
+  ) {
+    this.spare = spent?.cells;
     const { constraints, scorers } = plan;
     this.byNode = constraints.filter(({ scope }) => scope !== "cluster");
     this.byCluster = constraints.filter(({ scope }) => scope === "cluster");
@@ -87,15 +93,15 @@ export class Shortlist {
   }
 
   private refresh(): Cells {
-    const { moved, cells } = this;
     const tallies = this.currentTallies();
-    this.moved = [];
+    const isBehind = 4 * this.moved.length > this.plan.cluster.nodes.length + 16;
     // A tally appears with the first pod that gives it something to count.
-    if (!cells || tallies?.length !== this.tallies?.length || 4 * moved.length > this.plan.cluster.nodes.length + 16) {
+    if (!this.cells || isBehind || tallies?.length !== this.tallies?.length) {
       this.tallies = tallies;
-      return (this.cells = this.sortAll());
+      this.cells = this.sortAll(new Cells(this.plan.cluster.derived(nameOrder, ["Node"]), this.cells ?? this.spare));
     }
-    for (const node of moved) {
+    const { cells } = this;
+    for (const node of this.moved.splice(0)) {
       cells.remove(node.id);
       if (!this.byNode.every((constraint) => constraint.check(node))) continue;
       cells.own[node.id] = this.absolute.reduce((sum, { scorer, weight }) => sum + weight * scorer.score(node), 0);
@@ -114,50 +120,73 @@ export class Shortlist {
     return tallies;
   }
 
-  private keyOf(node: NodeState): string {
+  /** With `asIfEmpty`, for a node like it that holds none of the counted pods. */
+  private keyOf(node: NodeState, asIfEmpty = false): string {
     let key = this.tallies ? "" : node.name;
-    for (const tally of this.tallies ?? []) key += `${tally.markOf(node.id)} `;
+    for (const tally of this.tallies ?? [])
+      key += `${asIfEmpty && tally.topology.perNode && tally.covers(node) ? 0 : tally.markOf(node)} `;
     for (const { scorer } of this.localRelative) key += ` ${scorer.score(node)}`;
     return key;
   }
 
-  /** As `refresh` does for one node, but a column at a time. */
-  private sortAll(): Cells {
+  /** As `refresh` does for one node, but a column at a time. The few nodes that hold counted pods are left in `moved`. */
+  private sortAll(cells: Cells): Cells {
     const { cluster } = this.plan;
-    const cells = new Cells(cluster.derived(nameOrder, ["Node"]));
-    const ids = idsPassing(cluster, this.byNode);
-    const digits = new Int32Array(ids.length);
-    for (const entry of this.absolute) addScores(cells.own, ids, this.fillRaws(entry, ids, digits), entry.weight);
+    if (scratch.length < 3 * cluster.nodeSlots) scratch = new Int32Array(3 * cluster.nodeSlots);
+    const ids = idsPassing(cluster, this.byNode, scratch);
+    const digits = scratch.subarray(cluster.nodeSlots, cluster.nodeSlots + ids.length);
+    const classes = scratch.subarray(2 * cluster.nodeSlots, 2 * cluster.nodeSlots + ids.length).fill(0);
+    for (const entry of this.absolute) this.addScores(entry, ids, cells.own);
 
-    const classes = new Int32Array(ids.length);
     let classCount = this.tallies ? 1 : refine(classes, 1, ids);
-    for (const tally of this.tallies ?? []) {
-      if (!tally.marksAllAlike) classCount = refine(classes, classCount, tally.fillMarks(ids, digits));
+    for (const { domainOf, perNode, complete } of new Set(this.tallies?.map(({ topology }) => topology))) {
+      if (perNode && complete) continue;
+      gather(domainOf, ids, digits);
+      classCount = refine(classes, classCount, perNode ? digits.map((domain) => Math.min(domain, 0)) : digits);
     }
-    for (const entry of this.localRelative) classCount = refine(classes, classCount, this.fillRaws(entry, ids, digits));
+    for (const entry of this.localRelative) {
+      const column = this.columnOf(entry);
+      if (column?.varies) gather(column.values, ids, digits);
+      else if (column) continue;
+      else ids.forEach((id, at) => (digits[at] = entry.scorer.score(cluster.nodesById[id]!)));
+      classCount = refine(classes, classCount, digits);
+    }
 
     const indexes = new Int32Array(classCount).fill(-1);
     for (let at = 0; at < ids.length; at++) {
       const own = classes[at]!;
-      if (indexes[own]! < 0) indexes[own] = cells.indexOf(this.keyOf(cluster.nodesById[ids[at]!]!));
+      if (indexes[own]! < 0) indexes[own] = cells.indexOf(this.keyOf(cluster.nodesById[ids[at]!]!, true));
       classes[at] = indexes[own]!;
     }
     cells.addAll(ids, classes);
+    this.moved = [...new Set(this.tallies?.flatMap(({ touched }) => [...touched]))];
     return cells;
   }
 
-  private fillRaws({ name, scorer }: WeightedScorer, ids: Int32Array, raws: Int32Array): Int32Array {
+  private addScores(entry: WeightedScorer, ids: Int32Array, totals: Int32Array): void {
+    const { scorer, weight } = entry;
+    const values = this.columnOf(entry)?.values;
+    if (values) return addWeighted(totals, values, weight);
+    const nodes = scorer.only?.flatMap((set) => [...set]) ?? Array.from(ids, (id) => this.plan.cluster.nodesById[id]!);
+    for (const node of new Set(nodes)) totals[node.id]! += weight * scorer.score(node);
+  }
+
+  private columnOf({ name, scorer }: WeightedScorer): Column | undefined {
+    if (scorer.key === undefined) return undefined;
     const { cluster, profile } = this.plan;
-    if (scorer.key !== undefined) {
-      const column = sharedColumn(cluster, `${profile.schedulerName} ${name} ${scorer.key}`, scorer.scope);
-      const values = column.refresh(cluster, (node) => scorer.score(node));
-      for (let at = 0; at < ids.length; at++) raws[at] = values[ids[at]!]!;
-    } else if (scorer.scoreAll) scorer.scoreAll(ids, raws);
-    else for (let at = 0; at < ids.length; at++) raws[at] = scorer.score(cluster.nodesById[ids[at]!]!);
-    return raws;
+    const column = sharedColumn(cluster, `${profile.schedulerName} ${name} ${scorer.key}`, scorer.scope);
+    column.refresh(cluster, (node) => scorer.score(node));
+    return column;
   }
 }
 
-function addScores(totals: Int32Array, ids: Int32Array, raws: Int32Array, weight: number): void {
-  for (let at = 0; at < ids.length; at++) totals[ids[at]!]! += weight * raws[at]!;
+// Room for sorting nodes into cells. One call uses it at a time.
+let scratch = new Int32Array(0);
+
+function gather(values: Int32Array, ids: Int32Array, into: Int32Array): void {
+  for (let at = 0; at < ids.length; at++) into[at] = values[ids[at]!]!;
+}
+
+function addWeighted(totals: Int32Array, values: Int32Array, weight: number): void {
+  for (let id = 0; id < totals.length; id++) totals[id]! += weight * values[id]!;
 }

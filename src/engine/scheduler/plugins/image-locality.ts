@@ -11,7 +11,7 @@ const ENOUGH_PER_CONTAINER = 1000 * MIB;
 interface CachedImage {
   /** Its size, discounted if few nodes have it: otherwise its pods would all pile onto them. */
   worth: number;
-  nodeIds: number[];
+  nodes: Set<NodeState>;
 }
 
 const imageNames = (node: NodeObject): string[] => (node.status?.images ?? []).flatMap(({ names = [] }) => names);
@@ -36,7 +36,7 @@ function cachedImage(cluster: Cluster, name: string): CachedImage {
     const bytes = first?.object.status?.images?.find(({ names }) => names?.includes(name))?.sizeBytes ?? 0;
     cache.set(name, {
       worth: Math.trunc(bytes * (holders.length / cluster.nodes.length)),
-      nodeIds: holders.map(({ id }) => id),
+      nodes: new Set(holders),
     });
   }
   return cache.get(name)!;
@@ -56,19 +56,16 @@ export const imageLocality: Plugin = {
     const cached = [...containerImages, ...volumeImages].map((image) => cachedImage(cluster, withTag(image)));
     if (cached.reduce((sum, { worth }) => sum + worth, 0) <= WORTHLESS_BELOW) return undefined;
 
-    const sums = new Float64Array(cluster.nodeSlots);
-    for (const { worth, nodeIds } of cached) for (const id of nodeIds) sums[id]! += worth;
     const enough = ENOUGH_PER_CONTAINER * containerImages.length;
-    const scoreOf = (sum: number): number =>
-      sum <= WORTHLESS_BELOW
-        ? 0
-        : Math.trunc((100 * (Math.min(enough, sum) - WORTHLESS_BELOW)) / (enough - WORTHLESS_BELOW));
     return {
       scope: "node",
       normalization: "none",
-      score: (node) => scoreOf(sums[node.id]!),
-      scoreAll(ids, raws) {
-        for (let at = 0; at < ids.length; at++) raws[at] = scoreOf(sums[ids[at]!]!);
+      only: cached.map(({ nodes }) => nodes),
+      score(node) {
+        let sum = 0;
+        for (const { nodes, worth } of cached) if (nodes.has(node)) sum += worth;
+        const above = Math.max(WORTHLESS_BELOW, Math.min(enough, sum)) - WORTHLESS_BELOW;
+        return Math.trunc((100 * above) / (enough - WORTHLESS_BELOW));
       },
     };
   },

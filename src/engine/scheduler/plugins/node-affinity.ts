@@ -1,4 +1,3 @@
-import type { NodeState } from "../../cluster/node-state.js";
 import { labelOf, type Path } from "../../kube/meta.js";
 import {
   expressionTest,
@@ -14,7 +13,7 @@ import {
 import { PREFERRED, REQUIRED, type PodSpec } from "../../kube/pod-spec.js";
 import { formatRequirement, requirementsOfLabels, type Requirement } from "../../kube/selector.js";
 import type { Constraint, Observation, Plugin } from "../plugin.js";
-import { shortKey } from "../wording.js";
+import { oncePerValue, shortKey } from "../wording.js";
 
 const NAME = "NodeAffinity";
 const POD_REASON = "node(s) didn't match Pod's node affinity/selector";
@@ -24,13 +23,16 @@ function mismatch(reason: string, found: string, message: string): Observation {
   return { reason, unresolvable: true, lasting: true, found, message };
 }
 
-function labelPhrase(node: NodeState, key: string): string {
-  const value = labelOf(node.labels, key);
+function labelPhrase(key: string, value: string | undefined): string {
   return value === undefined ? `no ${key} label` : `${key}=${value}`;
 }
 
 function labelConstraint(requirement: Requirement, code: string, path: Path): Constraint {
   const wanted = formatRequirement(requirement);
+  const observed = oncePerValue((value: string | undefined) => {
+    const found = value === undefined ? "no label" : value || '""';
+    return mismatch(POD_REASON, found, `pod wants ${wanted}; node has ${labelPhrase(requirement.key, value)}`);
+  });
   return {
     plugin: NAME,
     code,
@@ -41,11 +43,7 @@ function labelConstraint(requirement: Requirement, code: string, path: Path): Co
     path,
     subject: { type: "label", requirement },
     check: expressionTest(requirement),
-    observe(node) {
-      const value = labelOf(node.labels, requirement.key);
-      const found = value === undefined ? "no label" : value || '""';
-      return mismatch(POD_REASON, found, `pod wants ${wanted}; node has ${labelPhrase(node, requirement.key)}`);
-    },
+    observe: (node) => observed(labelOf(node.labels, requirement.key)),
   };
 }
 
@@ -84,7 +82,7 @@ function termsConstraint(selector: NodeSelector, origin: "pod" | "profile"): Con
         fromPod ? POD_REASON : "node(s) didn't match scheduler-enforced node affinity",
         "no term",
         `${fromPod ? "pod" : "the scheduler profile"} wants ${wanted}; node has ${
-          keys.map((key) => labelPhrase(node, key)).join(", ") || "no match"
+          keys.map((key) => labelPhrase(key, labelOf(node.labels, key))).join(", ") || "no match"
         }`,
       ),
   };

@@ -129,11 +129,11 @@ export class SpreadCounts {
   }
 
   domains(): SpreadDomain[] {
-    const { topology, counts } = this.tally;
+    const { topology } = this.tally;
     const domains = new Map(
       this.counted.map((at): [number, SpreadDomain] => [
         at,
-        { value: topology.values[at]!, count: counts[at]!, nodes: [] },
+        { value: topology.values[at]!, count: this.tally.in(at), nodes: [] },
       ]),
     );
     for (const node of this.context.cluster.nodes) {
@@ -159,7 +159,7 @@ export class SpreadCounts {
   private findLeast(): void {
     this.least = Infinity;
     for (const domain of this.counted) {
-      const count = this.tally.counts[domain]!;
+      const count = this.tally.in(domain);
       if (count < this.least) this.domainsAtLeast = 0;
       this.least = Math.min(this.least, count);
       if (count === this.least) this.domainsAtLeast++;

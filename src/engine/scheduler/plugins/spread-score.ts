@@ -41,7 +41,7 @@ class SoftSpread {
   add(node: NodeState, delta: number): void {
     if (!this.isEligible(node)) return;
     if (this.tally.covers(node)) this.tally.add(node, delta);
-    else if (this.unlabelled !== NO_DOMAIN) this.tally.counts[this.unlabelled]! += delta;
+    else this.tally.addIn(this.unlabelled, delta);
   }
 
   /** A pod weighs more the more domains there are to choose from. */

@@ -9,11 +9,17 @@ import {
   type Taint,
   type Toleration,
 } from "../../kube/taints.js";
-import type { Constraint, Plugin } from "../plugin.js";
+import type { Constraint, Observation, Plugin } from "../plugin.js";
 import { shortKey } from "../wording.js";
 
 function briefly({ key, value }: Taint): string {
   return `${shortKey(key).replace("node-role.kubernetes.io/", "")}${value ? `=${value}` : ""}`;
+}
+
+function isSameList(a: readonly Taint[], b: readonly Taint[]): boolean {
+  const isSame = (x: Taint, y: Taint): boolean =>
+    x.key === y.key && x.value === y.value && x.effect === y.effect && x.timeAdded === y.timeAdded;
+  return a.length === b.length && a.every((taint, at) => isSame(taint, b[at]!));
 }
 
 export function taintConstraint(
@@ -22,6 +28,7 @@ export function taintConstraint(
   effects: readonly string[] = BLOCKING_EFFECTS,
 ): Constraint {
   const blocks = (taint: Taint): boolean => effects.includes(taint.effect) && !isTolerated(taint, tolerations);
+  let last: { of: readonly Taint[]; observation: Observation } | undefined;
   return {
     plugin: "TaintToleration",
     code: "untolerated-taint",
@@ -32,11 +39,13 @@ export function taintConstraint(
     path: ["spec", "tolerations"],
     check: (node) => node.taints.length === 0 || !node.taints.some(blocks),
     observe(node) {
+      // A pool's nodes carry the same taints, and come one after another.
+      if (last && isSameList(last.of, node.taints)) return last.observation;
       const taints = node.taints.filter(blocks);
       const { key, value = "" } = taints[0]!;
       const related = tolerations.filter((toleration) => taints.some((taint) => taint.key === toleration.key));
       const tolerated = related.length > 0 ? `only ${related.map(formatToleration).join(", ")}` : "no such key";
-      return {
+      const observation = {
         reason: `node(s) had untolerated taint${release.messageNamesTaint ? ` {${key}: ${value}}` : "(s)"}`,
         unresolvable: true,
         lasting: !taints.every(isPassingTaint),
@@ -44,6 +53,8 @@ export function taintConstraint(
         message: `node has taint ${taints.map(formatTaint).join(", ")}; pod tolerates ${tolerated}`,
         taints,
       };
+      last = { of: node.taints, observation };
+      return observation;
     },
   };
 }

@@ -1,5 +1,8 @@
+import { builtInPluginOf } from "../../kube/storage-drivers.js";
+import { oncePerValue } from "../wording.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { NodeState } from "../../cluster/node-state.js";
+import { labelOf } from "../../kube/meta.js";
 import { formatNodeSelector, type NodeSelector } from "../../kube/node-selector.js";
 import { CLAIM, isBound, VOLUME, waitsForPod, type PersistentVolume } from "../../kube/storage.js";
 import type { CompiledFilter, Constraint, Plugin, PluginContext } from "../plugin.js";
@@ -24,27 +27,28 @@ const READS = [CLAIM, VOLUME, "StorageClass", "CSINode", "CSIDriver", CAPACITY];
 function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: PersistentVolume): Constraint {
   const selectorOn = affinityOf(cluster, volume);
   const { name } = volume.metadata;
-  // Thousands of nodes may fail, nearly always against the same selector.
-  let worded: { selector: NodeSelector; keys: string[]; text: string } | undefined;
+  const observerOf = oncePerValue((selector: NodeSelector): Constraint["observe"] => {
+    const keys = keysOf(selector);
+    const observed = oncePerValue((found: string) => ({
+      reason: cluster.behaviour.messageHasOldVolumeAffinityWording
+        ? "node(s) had volume node affinity conflict"
+        : "node(s) didn't match PersistentVolume's node affinity",
+      unresolvable: true,
+      lasting: true,
+      found,
+      message: `claim ${wanted.name} is bound to volume ${name} in ${formatNodeSelector(selector)}; node has ${found}`,
+    }));
+    const [key, second] = keys;
+    if (key === undefined || second) return (node) => observed(labelsFor(node, keys));
+    const byValue = oncePerValue((value?: string) => observed(value === undefined ? `no ${key}` : `${key}=${value}`));
+    return (node) => byValue(labelOf(node.labels, key));
+  });
   return {
     ...claimHead(NAME, "volume-node-affinity", wanted, `volume ${name} of claim ${wanted.name}`),
     scope: "node",
+    key: builtInPluginOf(volume.spec) ? undefined : JSON.stringify(volume.spec?.nodeAffinity ?? null),
     check: (node) => reaches(node, selectorOn(node)),
-    observe(node) {
-      const selector = selectorOn(node)!;
-      if (worded?.selector !== selector)
-        worded = { selector, keys: keysOf(selector), text: formatNodeSelector(selector) };
-      const found = labelsFor(node, worded.keys);
-      return {
-        reason: cluster.behaviour.messageHasOldVolumeAffinityWording
-          ? "node(s) had volume node affinity conflict"
-          : "node(s) didn't match PersistentVolume's node affinity",
-        unresolvable: true,
-        lasting: true,
-        found,
-        message: `claim ${wanted.name} is bound to volume ${name} in ${worded.text}; node has ${found}`,
-      };
-    },
+    observe: (node) => observerOf(selectorOn(node)!)(node),
   };
 }
 
