@@ -26,6 +26,11 @@ export function displayId(id: string, within = "default"): string {
   return `${kind.toLowerCase()}/${name}${namespace && namespace !== within ? ` in ${namespace}` : ""}`;
 }
 
+/** A command for a POSIX shell, quoted only where it must be. */
+export function shellLine(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+}
+
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
   for (const item of items) {

@@ -4,7 +4,7 @@ import { isWritable } from "../analysis/fix/converge.js";
 import type { Rewritten } from "../analysis/fix/rewrite.js";
 import type { VerifiedFix } from "../analysis/fix/try-repairs.js";
 import type { Judged } from "../analysis/policy/apply-policy.js";
-import { plural } from "../analysis/wording.js";
+import { plural, shellLine } from "../analysis/wording.js";
 import type { Finding, Fix } from "../report/documents.js";
 import { findingsOf } from "./findings-of.js";
 import type { Inputs } from "./inputs.js";
@@ -32,13 +32,10 @@ function changedLines({ before, after }: Rewritten): string[] {
   return lines.length === 2 && old.length > LONGEST_LINE ? aroundChange(old.slice(1), next.slice(1)) : lines;
 }
 
-const shellWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
 /** Aimed at the cluster that was read, which need not be the current context. */
 function commandLine(words: readonly string[], { kubeconfig, context }: InputOptions): string {
   const aim = [...(kubeconfig ? [`--kubeconfig=${kubeconfig}`] : []), ...(context ? [`--context=${context}`] : [])];
-  return ["kubectl", ...aim, ...words].map(shellWord).join(" ");
+  return shellLine(["kubectl", ...aim, ...words]);
 }
 
 function whyManual(fix: VerifiedFix): string | null {

@@ -1,7 +1,6 @@
 import { UsageError } from "../engine/kube/usage-error.js";
 import { API_VERSION, type CheckReport } from "../report/documents.js";
-import type { ApiFailure, ServerStatus } from "../report/overview.js";
-
+import { apiFailure, type ServerStatus } from "../report/overview.js";
 import type { Inputs } from "./inputs.js";
 import { explainingShown } from "./overview/explain-shown.js";
 import { overviewLoaded } from "./overview/overview.js";
@@ -26,13 +25,11 @@ const STATUS: ServerStatus = {
   manifestFlags: [],
 };
 
-const failure = (message: string): ApiFailure => ({ apiVersion: API_VERSION, kind: "Failure", message });
-
 function attempt(answer: () => object): object {
   try {
     return answer();
   } catch (error) {
-    if (error instanceof UsageError) return failure(error.message);
+    if (error instanceof UsageError) return apiFailure(error.message);
     throw error;
   }
 }
@@ -45,7 +42,7 @@ export function htmlReport(given: Inputs, report: CheckReport): string {
   const saved: Record<string, object> = { status: STATUS, findings: report, map, coverage };
   saved.survival =
     map.nodes.length > MOST_NODES_FOR_SURVIVAL
-      ? failure("for a cluster this large, run `berth simulate survival`")
+      ? apiFailure("for a cluster this large, run `berth simulate survival`")
       : attempt(() => survivalLoaded(inputs));
 
   const most = Math.min(MOST_ANSWERS, Math.ceil(MOST_NODE_ROWS / map.nodes.length));

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { messageOf } from "../engine/kube/message-of.js";
 import { stockPlugins } from "../engine/kube/profile.js";
 import { releaseOf } from "../engine/kube/release.js";
 import type { BerthPlugin } from "../engine/kube/team-plugin.js";
@@ -12,7 +13,7 @@ const STEPS = ["filter", "score", "reserve", "unreserve", "preBind", "postBind"]
 async function importPlugins(file: string): Promise<unknown[]> {
   if (!existsSync(file)) throw new InputError("there is no such plugin file", { file });
   const module = await import(pathToFileURL(resolve(file)).href).catch((error: unknown) => {
-    throw new InputError(`the plugin does not load: ${error instanceof Error ? error.message : error}`, { file });
+    throw new InputError(`the plugin does not load: ${messageOf(error)}`, { file });
   });
   return [module.default].flat();
 }

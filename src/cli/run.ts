@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../api/package-files.js";
+import { messageOf } from "../engine/kube/message-of.js";
 import { UsageError } from "../engine/kube/usage-error.js";
 import { ClusterError, InputError } from "../input/input-error.js";
 import { printable } from "../report/terminal.js";
@@ -44,7 +45,7 @@ export async function run(args: readonly string[], output = new Output()): Promi
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     const isUsers = error instanceof UsageError || error instanceof InputError;
     const known = isUsers || error instanceof ClusterError;
-    const message = error instanceof Error ? error.message : String(error);
+    const message = messageOf(error);
     const text = known ? message : `berth failed: ${message}\nThis is a bug. BERTH_DEBUG=1 shows where.`;
     output.writeError(`error: ${text.split("\n").map(printable).join("\n")}\n`);
     if (process.env.BERTH_DEBUG && error instanceof Error) output.writeError(`${error.stack}\n`);

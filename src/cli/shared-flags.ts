@@ -17,7 +17,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export /** Quietly taking the last would pass for a check of both. */
+/** Quietly taking the last would pass for a check of both. */
 function onlyContext(name: string, earlier: string | undefined): string {
   if (earlier === undefined || earlier === name) return name;
   throw new InvalidArgumentError("Name one context; `berth check --each-context A --each-context B` takes several.");

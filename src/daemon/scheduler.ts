@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { podKey, type Pod } from "../engine/cluster/pod.js";
+import { messageOf } from "../engine/kube/message-of.js";
 import { Placer, type Placement } from "../engine/scheduler/placer.js";
 import type { Logger } from "../server/operations/log.js";
 import { BindingCycle, type Surroundings } from "./binding/binding-cycle.js";
@@ -14,7 +15,7 @@ import type { Events } from "./telling/events.js";
 import { Teller } from "./telling/teller.js";
 import { OWNER_KINDS, triggersFiredBy } from "./triggers.js";
 import { markUnscheduled, type Unscheduled } from "./writes/pod-status.js";
-import { messageOf, type Writer } from "./writes/writer.js";
+import type { Writer } from "./writes/writer.js";
 
 export interface SchedulerParts {
   ledger: Ledger;

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Registry } from "prom-client";
+import { messageOf } from "../engine/kube/message-of.js";
 import type { Connection } from "../input/sources/live/connection.js";
 import type { Logger } from "../server/operations/log.js";
 import { addGauge } from "../server/operations/metrics.js";
@@ -11,7 +12,7 @@ import { SchedulerMetrics } from "./metrics.js";
 import { Readiness } from "./readiness.js";
 import { Scheduler } from "./scheduler.js";
 import { Events } from "./telling/events.js";
-import { messageOf, Writer, type WriterOptions } from "./writes/writer.js";
+import { Writer, type WriterOptions } from "./writes/writer.js";
 
 const DRAIN_MS = 5000;
 

@@ -21,7 +21,7 @@ function visiblePart({ text, start, length }: Excerpt, width: number): [string, 
 }
 
 /** One finding: the cause, the line, the evidence, the repair. */
-export function findingLines(finding: Finding, { width, colors }: Terminal): string[] {
+function findingLines(finding: Finding, { width, colors }: Terminal): string[] {
   const { severity, rule, location, excerpt, fix } = finding;
   const paint = paintFor(severity, colors);
   const details = finding.details.map(printable);

@@ -17,14 +17,19 @@ function* pieces(value: unknown, depth: number): Generator<string> {
   yield indent + (isList ? "]" : "}");
 }
 
-/** Indented JSON and a line end, in parts: a large cluster's document is longer than a string may be. */
-export function* jsonChunks(document: object): Generator<string> {
+/** Joins small pieces, so that they take few writes. `end` closes the last chunk. */
+export function* inChunks(parts: Iterable<string>, end = ""): Generator<string> {
   let chunk = "";
-  for (const piece of pieces(document, 0)) {
-    chunk += piece;
+  for (const part of parts) {
+    chunk += part;
     if (chunk.length < CHUNK_LENGTH) continue;
     yield chunk;
     chunk = "";
   }
-  yield `${chunk}\n`;
+  yield chunk + end;
+}
+
+/** Indented JSON and a line end, in parts: a large cluster's document is longer than a string may be. */
+export function jsonChunks(document: object): Generator<string> {
+  return inChunks(pieces(document, 0), "\n");
 }

@@ -18,7 +18,7 @@ function heading(title: string, width: number): string {
 }
 
 /** As many names as fit a column, then a count of the rest. */
-export function foldNames(nodes: readonly { name: string }[], width = NAMES_WIDTH): string {
+function foldNames(nodes: readonly { name: string }[], width = NAMES_WIDTH): string {
   let text = nodes[0]!.name;
   let shown = 1;
   const rest = (count: number): string => (count < nodes.length ? ` +${nodes.length - count}` : "");
@@ -27,7 +27,7 @@ export function foldNames(nodes: readonly { name: string }[], width = NAMES_WIDT
   return text + rest(shown);
 }
 
-export function moreRows(hidden: readonly (readonly unknown[])[], { colors }: Terminal): string[] {
+function moreRows(hidden: readonly (readonly unknown[])[], { colors }: Terminal): string[] {
   const count = hidden.reduce((sum, group) => sum + group.length, 0);
   return count > 0 ? [colors.dim(`  and ${plural(count, "more node")}; --verbose shows all`)] : [];
 }

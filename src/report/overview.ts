@@ -1,5 +1,5 @@
 // What the page draws, and `berth serve` gives under /api/v1.
-import type { API_VERSION, InputSummary } from "./documents.js";
+import { API_VERSION, type InputSummary } from "./documents.js";
 
 /** `misplaced`: on a node that its own rules exclude. `stranded`: it runs, and could not come back after a restart. */
 export type PodMark = "misplaced" | "stranded" | "off-preference";
@@ -89,4 +89,8 @@ export interface ApiFailure {
   apiVersion: typeof API_VERSION;
   kind: "Failure";
   message: string;
+}
+
+export function apiFailure(message: string): ApiFailure {
+  return { apiVersion: API_VERSION, kind: "Failure", message };
 }

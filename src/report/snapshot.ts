@@ -1,5 +1,6 @@
 import { stableJson } from "../engine/kube/hash.js";
 import type { API_VERSION } from "./documents.js";
+import { inChunks } from "./json-chunks.js";
 
 /** A cluster without its secrets. Only berth reads `objects` and `pods`, whose form may change with `format`. */
 export interface Snapshot {
@@ -20,8 +21,6 @@ export interface Snapshot {
   pods: { replicas: object[] }[];
 }
 
-const CHUNK = 2 ** 16;
-
 function* pieces({ objects, pods, ...header }: Snapshot): Generator<string> {
   yield `${JSON.stringify(header).slice(0, -1)},\n"objects":[`;
   for (const [index, object] of objects.entries()) yield `${index ? "," : ""}\n${stableJson(object)}`;
@@ -34,13 +33,6 @@ function* pieces({ objects, pods, ...header }: Snapshot): Generator<string> {
 }
 
 /** JSON with one object or pod on each line, so that a diff of two snapshots shows what changed. */
-export function* snapshotText(snapshot: Snapshot): Generator<string> {
-  let chunk = "";
-  for (const piece of pieces(snapshot)) {
-    chunk += piece;
-    if (chunk.length < CHUNK) continue;
-    yield chunk;
-    chunk = "";
-  }
-  yield chunk;
+export function snapshotText(snapshot: Snapshot): Generator<string> {
+  return inChunks(pieces(snapshot));
 }

@@ -12,7 +12,7 @@ export function evidenceLines(evidence: readonly Evidence[]): string[] {
 }
 
 /** What a cause does to the workload, in a line. */
-export function impactOf(subject: Subject, cause?: Cause): string {
+function impactOf(subject: Subject, cause?: Cause): string {
   const { desired, placed, pending, old, workload } = subject;
   const names = (nodes: (string | undefined)[]): string => namesOf(nodes.flatMap((name) => (name ? [{ name }] : [])));
   if (pending.length > 0 && subject.isDaemonSet) {

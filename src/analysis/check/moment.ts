@@ -21,7 +21,7 @@ function newestTimestamp(cluster: Cluster): number | undefined {
 }
 
 /** The moment that the cluster's state is of. For a plain dump it is no later than the truth, so ages are at least so. */
-export function momentOf({ cluster, now }: { cluster: Cluster; now: number | undefined }): number | undefined {
+function momentOf({ cluster, now }: { cluster: Cluster; now: number | undefined }): number | undefined {
   return now ?? cluster.derived(newestTimestamp, ["Node"]);
 }
 

@@ -43,7 +43,7 @@ export interface Drift {
 }
 
 /** Kubernetes, a provider or an agent sets it from what the machine is, so it may differ by right. */
-export function isSetByMachine(key: string): boolean {
+function isSetByMachine(key: string): boolean {
   if (key.startsWith("node-role.kubernetes.io/") || DEPRECATED_KEYS.has(key)) return false;
   return (
     providerOfLabel(key) !== undefined ||

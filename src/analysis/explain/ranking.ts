@@ -12,7 +12,7 @@ const MEANINGS: Record<string, string> = {
 };
 
 /** The plugins that score `a` above `b`, by the largest lead first. */
-export function leadsOver(a: NodeScore, b: NodeScore): { plugin: string; lead: number }[] {
+function leadsOver(a: NodeScore, b: NodeScore): { plugin: string; lead: number }[] {
   return Object.entries(a.scores)
     .map(([plugin, score]) => ({ plugin, lead: score - (b.scores[plugin] ?? 0) }))
     .filter(({ lead }) => lead > 0)

@@ -26,7 +26,7 @@ export function partyOfPod(pod: Pod, family: Family): Party {
   return { name: pod.name, shape: pod.shape, address: pod.ips?.find((ip) => familyOf(ip) === family) };
 }
 
-export function partyOfEndpoint(endpoint: Endpoint): Party {
+function partyOfEndpoint(endpoint: Endpoint): Party {
   return { name: endpointName(endpoint), shape: endpoint.pod?.shape, address: endpoint.address };
 }
 

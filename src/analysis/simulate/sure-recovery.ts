@@ -61,7 +61,7 @@ class Roomy {
   }
 }
 
-export function displacedFrom(node: NodeState): Pod[] {
+function displacedFrom(node: NodeState): Pod[] {
   return [...node.pods].filter(
     ({ shape: { owner }, terminating }) => owner && !terminating && !["DaemonSet", "Node"].includes(owner.kind),
   );

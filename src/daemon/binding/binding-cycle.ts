@@ -1,3 +1,4 @@
+import { messageOf } from "../../engine/kube/message-of.js";
 import { objectId, type KubeObject } from "../../engine/kube/meta.js";
 import { withPinAsAffinity } from "../../engine/scheduler/decide.js";
 import type { Placement } from "../../engine/scheduler/placer.js";
@@ -5,7 +6,7 @@ import { Plan } from "../../engine/scheduler/plan.js";
 import type { Ticket } from "../ledger.js";
 import { fence } from "../writes/pod-status.js";
 import { reconcile, versionOf, type Link } from "../writes/reconcile.js";
-import { isOutdated, isUncertain, messageOf, pathOf } from "../writes/writer.js";
+import { isOutdated, isUncertain, pathOf } from "../writes/writer.js";
 import { deviceSteps } from "./devices.js";
 import { Hooks } from "./hooks.js";
 import type { Step } from "./step.js";

@@ -19,7 +19,7 @@ const devicesIn = (allocation: Allocation | undefined): string[] =>
   (allocation?.devices?.results ?? []).map(({ driver, pool, device }) => `${driver}/${pool}/${device}`);
 
 /** Adds what drivers read and placement does not: each class's and the claim's configuration, and the tolerations. */
-export function forDrivers(cluster: Cluster, claim: ResourceClaim, allocation: Allocation): Allocation {
+function forDrivers(cluster: Cluster, claim: ResourceClaim, allocation: Allocation): Allocation {
   const results = allocation.devices?.results ?? [];
   const granted = demandsOf(cluster, claim)
     .flat()

@@ -1,6 +1,6 @@
+import { messageOf } from "../../engine/kube/message-of.js";
 import { serves, type BerthPlugin, type PluginBinding } from "../../engine/kube/team-plugin.js";
 import { schedulerOf, type Ticket } from "../ledger.js";
-import { messageOf } from "../writes/writer.js";
 
 const LONGEST_HOOK_MS = 30_000;
 

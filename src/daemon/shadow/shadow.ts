@@ -1,11 +1,11 @@
 import { isWaiting, podKey, type Pod } from "../../engine/cluster/pod.js";
+import { messageOf } from "../../engine/kube/message-of.js";
 import { Placer } from "../../engine/scheduler/placer.js";
 import type { Blocker, Plan } from "../../engine/scheduler/plan.js";
 import type { ClusterEvent, WatchedCluster } from "../../server/watch/watched-cluster.js";
 import { isServed } from "../ledger.js";
 import { OWNER_KINDS } from "../triggers.js";
 import { Allowance } from "../writes/allowance.js";
-import { messageOf } from "../writes/writer.js";
 import { Activity } from "./activity.js";
 import { asWaiting, looksAround, planOf, readsClaims, rivalOf } from "./judge.js";
 

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../engine/kube/message-of.js";
 import { ClusterError } from "../../input/input-error.js";
 import type { Connection } from "../../input/sources/live/connection.js";
 import type { Logger } from "../../server/operations/log.js";
 import { versionOf } from "./reconcile.js";
-import { messageOf, microTimestamp, statusOf } from "./writer.js";
+import { microTimestamp, statusOf } from "./writer.js";
 
 interface LeaseObject {
   metadata: object;

@@ -34,8 +34,6 @@ export const isOutdated = (error: unknown): boolean => statusOf(error) === 409 |
 export const isUncertain = (error: unknown): boolean =>
   error instanceof ClusterError && (error.status === undefined || error.status === 408 || error.status >= 500);
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
 /** As the API writes times. */
 export const timestamp = (): string => new Date().toISOString().replace(/\.\d+/, "");
 export const microTimestamp = (): string => new Date().toISOString().replace("Z", "000Z");

@@ -13,7 +13,3 @@ export function hashText(text: string, seed = 0): number {
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
   return (hash ^ (hash >>> 15)) >>> 0;
 }
-
-export function shortHash(value: unknown): string {
-  return hashText(stableJson(value)).toString(36).padStart(7, "0");
-}

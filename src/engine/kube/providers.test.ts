@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { counterpartsOf, gpuOf, isSpot, poolOf, providerOfLabel } from "./providers.js";
+import { counterpartsOf, isSpot, poolOf, providerOfLabel } from "./providers.js";
 
 it.each([
   ["EKS", "eks.amazonaws.com/nodegroup", { "eks.amazonaws.com/capacityType": "SPOT" }],
@@ -18,7 +18,6 @@ it("takes neither on-demand nodes nor users' own labels for a provider's", () =>
   expect(counterpartsOf("pool")).toEqual([]);
 });
 
-it("prefers the exact GPU model, and finds another cloud's key for it", () => {
-  expect(gpuOf({ accelerator: "nvidia", "nvidia.com/gpu.product": "Tesla-T4" })?.value).toBe("Tesla-T4");
+it("finds another cloud's key for the GPU model", () => {
   expect(counterpartsOf("cloud.google.com/gke-accelerator")).toContain("karpenter.k8s.aws/instance-gpu-name");
 });

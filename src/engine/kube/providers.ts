@@ -22,7 +22,7 @@ export const POOL_LABELS: readonly string[] = [
 ];
 
 /** Each provider's mark of a node that can be taken back at short notice. */
-export const SPOT_LABELS: Labels = {
+const SPOT_LABELS: Labels = {
   [KARPENTER_CAPACITY_LABEL]: "spot",
   "eks.amazonaws.com/capacityType": "SPOT",
   "cloud.google.com/gke-spot": "true",
@@ -35,7 +35,7 @@ export const SPOT_LABELS: Labels = {
 };
 
 /** The labels that name a node's GPU, the most exact first. */
-export const GPU_LABELS: readonly string[] = [
+const GPU_LABELS: readonly string[] = [
   "nvidia.com/gpu.product",
   "cloud.google.com/gke-accelerator",
   "karpenter.k8s.aws/instance-gpu-name",
@@ -60,31 +60,17 @@ export interface Label {
   value: string;
 }
 
-function firstOf(labels: Labels | undefined, keys: readonly string[]): Label | undefined {
-  const key = keys.find((it) => labelOf(labels, it));
-  return key === undefined ? undefined : { key, value: labels![key]! };
-}
-
 /** The label that names a node's pool. */
 export function poolOf(labels: Labels | undefined): Label | undefined {
-  return firstOf(labels, POOL_LABELS);
-}
-
-/** The label that marks a spot or preemptible node. */
-export function spotOf(labels: Labels | undefined): Label | undefined {
-  const key = Object.keys(SPOT_LABELS).find(
-    (it) => labelOf(labels, it)?.toLowerCase() === SPOT_LABELS[it]!.toLowerCase(),
-  );
+  const key = POOL_LABELS.find((it) => labelOf(labels, it));
   return key === undefined ? undefined : { key, value: labels![key]! };
 }
 
+/** Whether the labels mark a spot or preemptible node. */
 export function isSpot(labels: Labels | undefined): boolean {
-  return spotOf(labels) !== undefined;
-}
-
-/** The label that names a node's GPU. A node can have one without it: see `isGpuResource`. */
-export function gpuOf(labels: Labels | undefined): Label | undefined {
-  return firstOf(labels, GPU_LABELS);
+  return Object.entries(SPOT_LABELS).some(
+    ([key, value]) => labelOf(labels, key)?.toLowerCase() === value.toLowerCase(),
+  );
 }
 
 export function isGpuResource(name: string): boolean {

@@ -1,7 +1,7 @@
 // The only file that compares version numbers. Everything else reads the named switches.
 import { UsageError } from "./usage-error.js";
 
-export const DEFAULT_VERSION = "1.34.3";
+const DEFAULT_VERSION = "1.34.3";
 const OLDEST = 31;
 const NEWEST_CHECKED = 34;
 const NEWEST = 37;

@@ -135,7 +135,7 @@ function judge(cluster: Cluster, pool: Pool, object: NodeObject, pod: Pod): Offe
 }
 
 /** Leaves the cluster as it was. */
-export function offerOf(cluster: Cluster, pool: Pool, pod: Pod): Offer {
+function offerOf(cluster: Cluster, pool: Pool, pod: Pod): Offer {
   const { spec, terms } = pod.shape;
   const keys = [...(spec.topologySpreadConstraints ?? []), ...terms].map(({ topologyKey }) => topologyKey);
   const distance = ({ blockers }: Offer): number => blockers.reduce((sum, { lasting }) => sum + (lasting ? 100 : 1), 0);
@@ -149,7 +149,7 @@ export function offerOf(cluster: Cluster, pool: Pool, pod: Pod): Offer {
 }
 
 /** No autoscaler adds a node for a pod that names its node, or whose scheduler it does not know. */
-export function mayGrowFor(plan: Plan): boolean {
+function mayGrowFor(plan: Plan): boolean {
   return !plan.direct && !plan.foreign && plan.pod.pinnedTo === undefined && hasPools(plan.cluster);
 }
 

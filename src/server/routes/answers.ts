@@ -1,11 +1,10 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { API_VERSION } from "../../report/documents.js";
-import type { ApiFailure } from "../../report/overview.js";
+import { apiFailure } from "../../report/overview.js";
 
 export function failure(c: Context, status: ContentfulStatusCode, message: string): Response {
-  return c.json({ apiVersion: API_VERSION, kind: "Failure", message } satisfies ApiFailure, status);
+  return c.json(apiFailure(message), status);
 }
 
 export function limitBody(bytes: number): MiddlewareHandler {

@@ -2,14 +2,14 @@ import { kindNamed } from "../../../engine/kube/kinds.js";
 import { parseSelector } from "../../../engine/kube/selector.js";
 import { UsageError } from "../../../engine/kube/usage-error.js";
 import { closestWord } from "../../../input/manifest/spelling.js";
-import { groupBy, listOf } from "../../wording.js";
+import { groupBy, listOf, shellLine } from "../../wording.js";
 import { MAX_REPLICAS } from "../simulation.js";
 import { Flags } from "./flags.js";
 import { labelEdits, taintEdits } from "./node-edits.js";
 import { FAILURE_KINDS, type FailureKind, type Selection, type Step, type Verb } from "./step.js";
 
 /** Kubernetes' own limit for a cluster. */
-export const MAX_NEW_NODES = 5_000;
+const MAX_NEW_NODES = 5_000;
 
 type Groups = Selection["groups"];
 
@@ -177,10 +177,6 @@ const GRAMMARS: Record<string, Grammar> = {
 
 export const VERBS: readonly string[] = Object.keys(GRAMMARS);
 
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
 /** As kubectl does, this allows `-n NAME` before the verb. */
 function splitVerb(words: readonly string[]): [verb: string, rest: string[]] {
   const lead = /^(-n|--namespace)$/.test(words[0] ?? "") ? 2 : Number(/^(-n|--namespace=)/.test(words[0] ?? ""));
@@ -208,7 +204,7 @@ export function parseStep(words: readonly string[]): Step {
   if (files.length > 0 && groups.length > 0) throw new UsageError(`${name} takes either -f or TYPE/NAME, not both`);
   return {
     ...verb,
-    command: words.map(quoted).join(" "),
+    command: shellLine(words),
     targets: { groups, selector },
     namespace: flags.text("namespace"),
     allNamespaces: flags.isOn("all-namespaces"),

@@ -3,7 +3,7 @@ import { InputError } from "../../../input/input-error.js";
 import { parseStep } from "./parse-step.js";
 import type { Step } from "./step.js";
 
-export const MAX_STEPS = 10_000;
+const MAX_STEPS = 10_000;
 
 const TOKEN = /\s+|#.*|((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)/y;
 const QUOTED = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/g;
