@@ -9,7 +9,9 @@ export default {
   *check({ applied }) {
     for (const { id, problems, live } of applied) {
       for (const { message, path } of problems.filter(({ by }) => by === "immutable")) {
-        const value = path.includes("template") ? undefined : JSON.stringify(valueAt(live, path));
+        const isBulky =
+          path.includes("template") || ["containers", "env", "command", "args"].includes(String(path.at(-1)));
+        const value = isBulky ? undefined : JSON.stringify(valueAt(live, path));
         const now =
           value && value.length <= LONGEST_VALUE ? `the live object has ${value}` : "the live object differs here";
         const details = [

@@ -5,7 +5,6 @@ import type { DisruptionBudget, Service } from "../kube/objects.js";
 import type { PodSpec, PodTemplate } from "../kube/pod-spec.js";
 import type { Release } from "../kube/release.js";
 import { formatSelector, requirementsOfLabels, selects, toSelector } from "../kube/selector.js";
-import { sameValue } from "../kube/template-identity.js";
 import { templatePathOf, VENDOR_WORKLOADS, type Deployment, type ReplicationController } from "../kube/workloads.js";
 import { dropDisabledFields } from "./defaults.js";
 import { invalid, invalidIf, unlessOneOf, type Problem } from "./problem.js";
@@ -131,31 +130,4 @@ function validateBudget({ spec = {} }: DisruptionBudget): Problem[] {
     ...validateCount(spec.maxUnavailable, ["spec", "maxUnavailable"]),
     ...validateLabelSelector(spec.selector, ["spec", "selector"]),
   ];
-}
-
-const IMMUTABLE: Record<string, string[]> = {
-  Deployment: ["spec.selector"],
-  ReplicaSet: ["spec.selector"],
-  DaemonSet: ["spec.selector"],
-  StatefulSet: ["spec.selector", "spec.serviceName", "spec.podManagementPolicy"],
-  Job: ["spec.template.spec"],
-  Pod: ["spec.nodeName", "spec.nodeSelector", "spec.affinity.nodeAffinity", "spec.priorityClassName"],
-  PriorityClass: ["value"],
-};
-
-/** The fields that cannot change once the object exists. */
-export function validateUpdate(live: KubeObject, next: KubeObject): Problem[] {
-  // A gated pod and a suspended Job may still be steered.
-  const spec = valueAt(live, ["spec"]) as { suspend?: boolean; schedulingGates?: unknown[] } | undefined;
-  if ((live.kind === "Job" && spec?.suspend) || spec?.schedulingGates?.length) return [];
-  return (IMMUTABLE[live.kind] ?? [])
-    .map((field) => field.split("."))
-    .filter(
-      (path) => valueAt(next, path) !== undefined && !sameValue(valueAt(live, path), valueAt(next, path), path.at(-1)),
-    )
-    .map((path) => ({
-      by: "immutable",
-      path,
-      message: `${path.join(".")} cannot change once the ${live.kind} exists`,
-    }));
 }

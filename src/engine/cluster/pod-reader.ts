@@ -68,7 +68,7 @@ export class PodReader {
       ips: status?.podIPs?.map(({ ip }) => ip) ?? (status?.podIP ? [status.podIP] : undefined),
       annotations: keptAnnotations(metadata.annotations),
       status: plain ? undefined : status,
-      object: owner ? undefined : object,
+      object: owner ? undefined : metadata.namespace ? object : { ...object, metadata: { ...metadata, namespace } },
     };
   }
 

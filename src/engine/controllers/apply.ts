@@ -1,5 +1,6 @@
 import type { Problem } from "../admission/problem.js";
-import { validateObject, validateUpdate } from "../admission/validate-object.js";
+import { validateObject } from "../admission/validate-object.js";
+import { validateUpdate } from "../admission/validate-update.js";
 import type { Change, Cluster } from "../cluster/cluster.js";
 import { LAST_APPLIED_ANNOTATION, mergeApplied } from "../kube/apply-merge.js";
 import { compareText, idOf, valueAt, type KubeObject, type Path } from "../kube/meta.js";

@@ -59,8 +59,10 @@ function lastApplied(live: KubeObject): Fields {
   if (recorded) return { ...recorded };
   const previous: Fields = {};
   const templatePath = templatePathOf(live);
-  // Helm keeps its own record out of berth's sight, and removes what a chart stops setting.
-  if (templatePath?.length && live.metadata.annotations?.["meta.helm.sh/release-name"]) {
+  const { annotations, labels } = live.metadata;
+  // Helm and Flux keep their own records out of berth's sight, and remove what a manifest stops setting.
+  const isManaged = annotations?.["meta.helm.sh/release-name"] ?? labels?.["kustomize.toolkit.fluxcd.io/name"];
+  if (templatePath?.length && isManaged) {
     const spec = valueAt(live, [...templatePath, "spec"]) as Fields | undefined;
     const placement = Object.fromEntries(PLACEMENT_FIELDS.map((field) => [field, spec?.[field]]));
     return [...templatePath, "spec"].reduceRight<Fields>((inner, key) => ({ [key]: inner }), placement);
