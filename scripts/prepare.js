@@ -8,7 +8,7 @@ const toStderr = ["ignore", 2, 2];
 if (!existsSync("node_modules/esbuild") || !existsSync("node_modules/typescript")) {
   // A global install hands its own settings down, and they would send these tools elsewhere.
   const local = "--include=dev --global=false --location=project --prefix . --dry-run=false";
-  execSync(`npm ci --ignore-scripts --no-audit --no-fund ${local}`, { stdio: toStderr });
+  execSync(`npm ci --ignore-scripts --no-audit --no-fund --loglevel=error ${local}`, { stdio: toStderr });
 }
 
 const node = (...args) => execFileSync(process.execPath, args, { stdio: toStderr });

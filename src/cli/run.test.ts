@@ -38,6 +38,11 @@ describe("check", () => {
     ]);
   });
 
+  test("blames a deadlock on anti-affinity, which more room would not cure, although the nodes are full too", async () => {
+    const { findings } = await json("check", ...harbour);
+    expect(findings.find(({ rule }) => rule === "rollout-deadlock").details[1]).toContain("podAntiAffinity");
+  });
+
   const text = readdirSync(MANIFESTS)
     .map((name) => readFileSync(join(MANIFESTS, name), "utf8"))
     .join("---\n");

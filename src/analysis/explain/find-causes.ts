@@ -42,7 +42,11 @@ export function diagnose(plan: Plan, allRows: readonly Row[], defaulted: readonl
     };
   }
   const rows = allRows.filter((_, at) => forGood[at]!.blockers.length === 0);
-  const blocked = { plan, rows, conflict: smallestConflict(rows), allRows, defaulted };
+  // Where the nodes are also full, more room would still not help.
+  const neighbour = plan.constraints.find(
+    (it) => ["pod-anti-affinity", "host-port-taken"].includes(it.code) && rows.every((row) => blockerOf(row, it)),
+  );
+  const blocked = { plan, rows, conflict: neighbour ? [neighbour] : smallestConflict(rows), allRows, defaulted };
   const cause = withVolumeTie(withNearbyNodes(passingCause(blocked), blocked), blocked);
   return { causes: [cause], conflict: smallestConflict(allRows) };
 }

@@ -1,11 +1,10 @@
 import type { NodeState } from "../../cluster/node-state.js";
 import type { BerthPlugin, PluginNode, PluginPod } from "../../kube/team-plugin.js";
+import { messageOf } from "../../kube/message-of.js";
 import { UsageError } from "../../kube/usage-error.js";
 import type { Constraint, Plugin } from "../plugin.js";
 
 const podView = ({ namespace, labels, spec }: PluginPod): PluginPod => ({ namespace, labels, spec });
-const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
-
 function nodeView(node: NodeState, { readsPods }: BerthPlugin): PluginNode {
   return {
     name: node.name,
