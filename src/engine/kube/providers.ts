@@ -32,6 +32,7 @@ const SPOT_LABELS: Labels = {
   "kubernetes.azure.com/priority": "spot",
   "node.kubernetes.io/lifecycle": "spot",
   "node-role.kubernetes.io/spot-worker": "true",
+  "capacity-type": "spot",
 };
 
 /** The labels that name a node's GPU, the most exact first. */
