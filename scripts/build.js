@@ -16,6 +16,19 @@ const forNode = {
   logLevel: "warning",
 };
 
+// These ship only as ES modules. `require` gives such a module whole, where the bundle expects its default export.
+const defaultExports = {
+  name: "default-exports",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(p-limit|tinyqueue)$/ }, ({ path, namespace }) =>
+      namespace === "default-of" ? { path, external: true } : { path, namespace: "default-of" },
+    );
+    bundler.onLoad({ filter: /./, namespace: "default-of" }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)}).default;`,
+    }));
+  },
+};
+
 rmSync(join(outdir, "chunks"), { recursive: true, force: true });
 // One CommonJS file starts much sooner than fifty chunks, and still runs a module only when a command asks for it.
 const program = build({
@@ -24,6 +37,7 @@ const program = build({
   outExtension: { ".js": ".cjs" },
   format: "cjs",
   splitting: false,
+  plugins: [defaultExports],
   minifyWhitespace: true,
   lineLimit: 120,
   define: { "import.meta.url": "bundleUrl" },
