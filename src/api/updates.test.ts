@@ -78,3 +78,21 @@ test("a manifest that mends an eviction loop is not blamed for it", async () => 
   expect(await said("eviction-loop", cluster, [web(60)])).toHaveLength(1);
   expect(await said("eviction-loop", cluster, [web(undefined)])).toEqual([]);
 });
+
+test("anti-affinity is not blamed alone where volumes narrow the nodes", async () => {
+  const labelSelector = { matchLabels: { app: "db" } };
+  const podAntiAffinity = {
+    requiredDuringSchedulingIgnoredDuringExecution: [{ topologyKey: "kubernetes.io/hostname", labelSelector }],
+  };
+  const spec = claimSpec("1Gi", { storageClassName: "local" });
+  const claims = { replicas: 2, volumeClaimTemplates: [{ metadata: { name: "data" }, spec }] };
+  const local = object("storage.k8s.io/v1", "StorageClass", "local", {
+    provisioner: "disks.example.com",
+    volumeBindingMode: "WaitForFirstConsumer",
+    allowedTopologies: [{ matchLabelExpressions: [{ key: "disk", values: ["ssd"] }] }],
+  });
+  const manifest = workload("StatefulSet", "db", { affinity: { podAntiAffinity } }, claims);
+  expect(await said("anti-affinity-blocks", [local], [manifest])).toEqual([
+    expect.stringContaining("the nodes that suit the pod's claims offer only 1"),
+  ]);
+});

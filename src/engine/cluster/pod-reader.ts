@@ -68,7 +68,7 @@ export class PodReader {
       ips: status?.podIPs?.map(({ ip }) => ip) ?? (status?.podIP ? [status.podIP] : undefined),
       annotations: keptAnnotations(metadata.annotations),
       status: plain ? undefined : status,
-      object: owner ? undefined : metadata.namespace ? object : { ...object, metadata: { ...metadata, namespace } },
+      object: owner ? undefined : { ...object, metadata: { ...metadata, namespace }, spec: object.spec ?? spec },
     };
   }
 

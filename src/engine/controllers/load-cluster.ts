@@ -75,7 +75,7 @@ export class ClusterLoader {
 /** A workload without a template, or a revision that has been scaled to nothing. */
 function isUnusable(object: KubeObject): boolean {
   const path = templatePathOf(object.kind);
-  if (path && !valueAt(object, [...path, "spec", "containers"])) return true;
+  if (path && !Array.isArray(valueAt(object, [...path, "spec", "containers"]))) return true;
   return (
     object.kind === "ReplicaSet" &&
     (object as ReplicaSet).spec.replicas === 0 &&

@@ -129,7 +129,7 @@ export function karpenterPool(cluster: Cluster, object: NodePool): Pool {
     source: "NodePool",
     labels,
     varying: [...new Set([ZONE_LABEL, ...Object.keys(CLOSED_VALUES), ...listedKeys])],
-    taints: itemsOf(spec?.taints),
+    taints: itemsOf(spec?.taints).filter(({ key }) => typeof key === "string"),
     valuesOf(key, wanted) {
       if (Object.hasOwn(labels, key)) return [labels[key]];
       const own = requirements.filter((it) => it.key === key);

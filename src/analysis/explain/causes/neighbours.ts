@@ -64,10 +64,14 @@ export function antiAffinityCause(blocked: Blocked): Cause | undefined {
   const owners = listOf([
     ...new Set(others.map((other) => displayId(workloadIdOf(cluster, other), pod.shape.namespace))),
   ]);
+  const lacksOnlyClaims = blocked.allRows.some(({ blockers }) =>
+    blockers.every((it) => it.constraint.subject?.type === "claim"),
+  );
+  const usable = lacksOnlyClaims ? "the nodes that suit the pod's claims" : "the pod's nodes";
   const summary = !term
     ? `the anti-affinity of ${owners} keeps the pod off every node that it could use`
     : isOwn
-      ? `anti-affinity allows one replica per ${term.topologyKey}, and the pod's nodes offer only ${others.length}`
+      ? `anti-affinity allows one replica per ${term.topologyKey}, and ${usable} offer only ${others.length}`
       : `every ${term.topologyKey} that the pod could use has a pod that it must avoid`;
   return {
     kind: "anti-affinity-blocks",

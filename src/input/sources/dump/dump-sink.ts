@@ -6,6 +6,7 @@ import { inheritKind, isList } from "../../manifest/parse.js";
 import { unknownKind } from "../../manifest/unknown-kind.js";
 import { isMapping, valueAt, type Mapping } from "../../manifest/values.js";
 import { wrongType } from "../../manifest/wrong-type.js";
+import { missingField } from "./missing-field.js";
 
 export const TRUNCATED = "the dump is truncated";
 
@@ -23,8 +24,9 @@ export function tidyObject(object: PlainObject): string | undefined {
   metadataOnly ??= { is: "struct", fields: new Map([["metadata", fieldType("ObjectMeta")]]) };
   const fault = findFaults(object, type ?? metadataOnly).find(({ expected }) => expected);
   const name = object.metadata?.name;
-  if (!fault) return name ? undefined : `this ${object.kind} has no metadata.name`;
-  const { message } = wrongType(fault, fault.expected!);
+  const missing = !fault && type && missingField(object);
+  if (!fault && !missing) return name ? undefined : `this ${object.kind} has no metadata.name`;
+  const message = fault ? wrongType(fault, fault.expected!).message : `${missing} is missing`;
   return `${object.kind}${typeof name === "string" ? ` ${JSON.stringify(name)}` : ""}: ${message}`;
 }
 
