@@ -9,6 +9,12 @@ test.each([
   ["spec.taints[0].key", node("b", {}, { taints: [{ effect: "NoSchedule" }] })],
   [`${REQUIRED}[0].topologyKey`, pod("shell", { affinity: { podAntiAffinity: { [REQUIRED]: [{}] } } })],
   ["matchExpressions[0].operator", deployment("web", 1, { affinity: { nodeAffinity: { [REQUIRED]: terms } } })],
+  [
+    "spec.ingress[0].from[0].podSelector.matchExpressions[0].key",
+    object("networking.k8s.io/v1", "NetworkPolicy", "p", {
+      spec: { ingress: [{ from: [{ podSelector: { matchExpressions: [{}] } }] }] },
+    }),
+  ],
 ])("a dump without %s is refused by that name", async (field, broken) => {
   await expect(check(given([node("a"), broken]))).rejects.toThrow(`${field} is missing`);
 });

@@ -13,7 +13,7 @@ const REQUIRED = new Map([
   ["requiredDuringSchedulingIgnoredDuringExecution", TERM],
 ]);
 
-const SEARCHED = ["taints", "selector", "affinity", "topologySpreadConstraints"];
+const SEARCHED = ["taints", "selector", "affinity", "topologySpreadConstraints", "podSelector", "ingress", "egress"];
 const SPECS: Path[] = [["spec"], ["spec", "template", "spec"], ["spec", "jobTemplate", "spec", "template", "spec"]];
 
 function missingIn(value: unknown, name: string): Path | undefined {
