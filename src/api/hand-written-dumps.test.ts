@@ -35,3 +35,9 @@ test.each([
   const { workloads } = await check(given([node("a", {}, { pods: "2" }), deployment("web", 3), odd]));
   expect(workloads).toContainEqual(expect.objectContaining({ workload: "Deployment/default/web", desired: 3 }));
 });
+
+test("a Rollout with a mistyped template field is refused by that name", async () => {
+  const template = { spec: { containers: [{ name: "app", image: "app" }], tolerations: {} } };
+  const rollout = object("argoproj.io/v1alpha1", "Rollout", "canary", { spec: { template } });
+  await expect(check(given([node("a"), rollout]))).rejects.toThrow(/Rollout "canary".*spec.template.spec.tolerations/);
+});

@@ -39,7 +39,11 @@ function describeFaults(root: unknown, type: FieldType, faults: Fault[], spellin
 
 function checkOtherKind(object: PlainObject, spelling: Spelling): FieldProblem[] {
   const problem = unknownKind(object.apiVersion, object.kind);
-  if (problem) return [problem];
+  return problem ? [problem] : checkCustomWorkload(object, spelling);
+}
+
+/** The template of a well-known custom workload. Nothing for any other object. */
+export function checkCustomWorkload(object: PlainObject, spelling?: Spelling): FieldProblem[] {
   if (!CUSTOM_WORKLOADS.has(`${groupOf(object.apiVersion)} ${object.kind}`)) return [];
   return checkPodTemplate(object, ["spec", "template"], spelling);
 }

@@ -1,10 +1,11 @@
+import { checkCustomWorkload } from "../../manifest/check-object.js";
 import { InputError } from "../../input-error.js";
 import { findFaults } from "../../manifest/field-faults.js";
 import { fieldType, typeOfKind, type FieldType } from "../../manifest/fields.js";
 import type { PlainObject } from "../../manifest/manifest.js";
 import { inheritKind, isList } from "../../manifest/parse.js";
 import { unknownKind } from "../../manifest/unknown-kind.js";
-import { isMapping, valueAt, type Mapping } from "../../manifest/values.js";
+import { isMapping, valueAt, type Mapping, valueAt } from "../../manifest/values.js";
 import { wrongType } from "../../manifest/wrong-type.js";
 import { missingField } from "./missing-field.js";
 
@@ -20,6 +21,10 @@ export function tidyObject(object: PlainObject): string | undefined {
     const problem = unknownKind(object.apiVersion, object.kind);
     if (problem?.path[0] === "kind" && problem.hint) return `${problem.message}: ${problem.hint}`;
     findFaults(object, fieldType("*"));
+    // Without a list of containers it is no workload to berth, and its template is never read.
+    const isRead = Array.isArray(valueAt(object, ["spec", "template", "spec", "containers"]));
+    const mistyped = isRead && checkCustomWorkload(object).find(({ kind }) => kind === "wrong-type");
+    if (mistyped) return `${object.kind} ${JSON.stringify(object.metadata?.name)}: ${mistyped.message}`;
   }
   metadataOnly ??= { is: "struct", fields: new Map([["metadata", fieldType("ObjectMeta")]]) };
   const fault = findFaults(object, type ?? metadataOnly).find(({ expected }) => expected);
