@@ -5,7 +5,7 @@ import { fieldType, typeOfKind, type FieldType } from "../../manifest/fields.js"
 import type { PlainObject } from "../../manifest/manifest.js";
 import { inheritKind, isList } from "../../manifest/parse.js";
 import { unknownKind } from "../../manifest/unknown-kind.js";
-import { isMapping, valueAt, type Mapping, valueAt } from "../../manifest/values.js";
+import { isMapping, valueAt, type Mapping } from "../../manifest/values.js";
 import { wrongType } from "../../manifest/wrong-type.js";
 import { missingField } from "./missing-field.js";
 
