@@ -6,9 +6,25 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
 
 /** `a`, `a and b`, `a, b and c`, or past `most` names `a, b, c and 4 more`. */
 export function listOf(items: readonly string[], most = 3, word = "and"): string {
-  const shown = items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : [...items];
+  return listOfFirst(items, items.length, most, word);
+}
+
+function listOfFirst(first: readonly string[], count: number, most: number, word = "and"): string {
+  const shown = count > most + 1 ? [...first.slice(0, most), `${count - most} more`] : [...first];
   const last = shown.pop() ?? "";
   return shown.length > 0 ? `${shown.join(", ")} ${word} ${last}` : last;
+}
+
+type Groups = readonly { nodes: readonly { name: string }[] }[];
+
+export function countOf(groups: Groups): number {
+  return groups.reduce((sum, { nodes }) => sum + nodes.length, 0);
+}
+
+/** As `namesOf`, without a look at each node. The groups share none, and each is in name order. */
+export function namesOfGroups(groups: Groups, most = 3): string {
+  const first = groups.flatMap(({ nodes }) => nodes.slice(0, most + 1).map(({ name }) => name));
+  return listOfFirst(first.sort(compareText), countOf(groups), most);
 }
 
 export function namesOf(things: Iterable<{ name: string }>, most?: number): string {

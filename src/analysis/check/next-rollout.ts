@@ -6,6 +6,7 @@ import type { DaemonSet, Deployment } from "../../engine/kube/workloads.js";
 import type { Plan } from "../../engine/scheduler/plan.js";
 import { Simulation } from "../simulate/simulation.js";
 import { Subject } from "./subject.js";
+import { fitsAnywhere } from "../../engine/scheduler/alike.js";
 
 /** Whether no old pod may go until a new one is ready. */
 export function mustSurge({ workload: { kind, object } }: Subject): boolean {
@@ -45,7 +46,7 @@ export function mayDeadlock(subject: Subject): boolean {
   if (!plan || plan.foreign || plan.doubts.length > 0) return false;
   const hasRoom = subject.isDaemonSet
     ? homes.every((node) => plan.fits(node))
-    : homes.some((node) => plan.fits(node)) || cluster.nodes.some((node) => plan.fits(node));
+    : homes.some((node) => plan.fits(node)) || fitsAnywhere(plan);
   return !hasRoom || !spreadsLeaveRoom(plan, desired) || checkQuotas(cluster, plan.pod.shape).length > 0;
 }
 

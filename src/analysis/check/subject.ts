@@ -15,6 +15,7 @@ import type { Report } from "./finding.js";
 import { afterGrowth } from "./pool-causes.js";
 import { skewsOf } from "./skew.js";
 import { stillSuits } from "./suits.js";
+import { alikeNodes, fitsAnywhere } from "../../engine/scheduler/alike.js";
 
 /** A workload that is being checked, with the diagnosis that all rules share, so that one cause gives one finding. */
 export class Subject extends Outcome {
@@ -75,7 +76,7 @@ export class Subject extends Outcome {
 
     if (pending.length > 0 && !plan.gated) {
       const pinned = pending.flatMap(({ pinnedTo }) => cluster.node(pinnedTo) ?? []);
-      const rows = rowsOf(plan, pinned.length > 0 ? pinned : cluster.nodes);
+      const rows = rowsOf(plan, pinned.length > 0 ? pinned : undefined);
       const isStuck = rows.every(({ blockers }) => blockers.length > 0) && !isUncertain(plan);
       return isStuck ? diagnose(plan, rows, this.defaulted).causes : [];
     }
@@ -88,9 +89,9 @@ export class Subject extends Outcome {
     const { homes } = this;
     const isOpen = (node: NodeState): boolean => fixed.every((it) => it.check(node) || !it.observe(node).lasting);
     if (cluster.nodes.length === 0) return [];
-    if (homes.some(isOpen) || cluster.nodes.some(isOpen)) return this.diagnoseSkew();
-    const rows = rowsOf(plan).map(({ node, blockers }) => ({
-      node,
+    if (homes.some(isOpen) || alikeNodes(plan).some(([node]) => isOpen(node!))) return this.diagnoseSkew();
+    const rows = rowsOf(plan).map(({ nodes, blockers }) => ({
+      nodes,
       blockers: blockers.filter((it) => fixed.includes(it.constraint)),
     }));
     const { causes } = diagnose(plan, rows, this.defaulted);
@@ -111,7 +112,7 @@ export class Subject extends Outcome {
     return cluster.trial(() => {
       cluster.apply({ type: "delete-pod", id: pod.id });
       const plan = new Plan(cluster, unplaced(pod));
-      if (cluster.nodes.some((node) => plan.fits(node)) || isUncertain(plan)) return [];
+      if (fitsAnywhere(plan) || isUncertain(plan)) return [];
       return diagnose(plan, rowsOf(plan), this.defaulted).causes.filter(
         ({ kind }) => kind === "spread-domain-unusable",
       );

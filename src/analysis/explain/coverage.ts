@@ -4,12 +4,12 @@ import { daemonTargets } from "../../engine/controllers/daemon-targets.js";
 import type { DaemonSet } from "../../engine/kube/workloads.js";
 import type { Blocker, Plan } from "../../engine/scheduler/plan.js";
 import type { Constraint } from "../../engine/scheduler/plugin.js";
-import type { Row } from "./matrix.js";
+import type { NodeRow } from "./matrix.js";
 
 /** Why a node has no pod of a DaemonSet. For the first two the controller creates none; for `room` it stays Pending. */
 export type Miss = "scope" | "taint" | "room";
 
-export interface CoverageRow extends Row {
+export interface CoverageRow extends NodeRow {
   targeted: boolean;
   miss: Miss | undefined;
 }

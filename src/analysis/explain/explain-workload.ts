@@ -21,7 +21,7 @@ import type { Candidate } from "../../engine/scheduler/preemption.js";
 import { listOf, namesOf, plural } from "../wording.js";
 import { coverageOf, type CoverageRow } from "./coverage.js";
 import { diagnose, type Diagnosis } from "./find-causes.js";
-import { rowsOf, type Row } from "./matrix.js";
+import { asRows, rowsOf, type NodeRow } from "./matrix.js";
 import { growthLines, poolName, withPools } from "./pools.js";
 
 /** All that there is to say about a workload's next pod. */
@@ -31,7 +31,7 @@ export interface Explained extends Diagnosis {
   /** Why admission refuses the pod. Paths start at the template. */
   problems: Problem[];
   constraints: readonly Constraint[];
-  rows: (Row & Partial<CoverageRow>)[];
+  rows: (NodeRow & Partial<CoverageRow>)[];
   ranking: NodeScore[];
   preemption: Candidate[];
   schedulerMessage: string | undefined;
@@ -102,8 +102,8 @@ type Judged = Omit<Explained, "workload" | "problems" | "notes" | "pod"> & { not
 const NO_DIAGNOSIS: Diagnosis = { causes: [], conflict: [] };
 
 function judge({ plan, verdict, ranking, preemption, message }: Decision, defaulted: readonly Defaulted[]): Judged {
-  const rows = rowsOf(plan);
-  const diagnosis = ranking.length > 0 || plan.foreign ? NO_DIAGNOSIS : diagnose(plan, rows, defaulted);
+  const rows = plan.cluster.nodes.map((node) => ({ node, blockers: plan.blockers(node) }));
+  const diagnosis = ranking.length > 0 || plan.foreign ? NO_DIAGNOSIS : diagnose(plan, rowsOf(plan), defaulted);
   const doubts = [...plan.doubts, ...(ranking.length > 1 ? plan.scoreDoubts : [])];
   const judged = {
     ...diagnosis,
@@ -146,10 +146,10 @@ function judgeDaemon(cluster: Cluster, workload: Workload, pod: Pod, defaulted: 
   if (stuck.length > 0) {
     const pinned = new Plan(cluster, withPinAsAffinity(cluster, { ...pod, pinnedTo: stuck[0]!.node.name }));
     const schedulerMessage = pinned.direct ? undefined : failureMessage(pinned, tryPreemption(pinned, cluster.nodes));
-    return { ...base, ...diagnose(plan, stuck, defaulted), verdict, schedulerMessage };
+    return { ...base, ...diagnose(plan, asRows(stuck), defaulted), verdict, schedulerMessage };
   }
   const pools = verdict === "unschedulable" ? poolsForDaemonSet(cluster, workload.object as DaemonSet) : [];
-  if (pools.length === 0) return { ...base, ...diagnose(plan, rows, defaulted), verdict };
+  if (pools.length === 0) return { ...base, ...diagnose(plan, asRows(rows), defaulted), verdict };
   const notes = [
     `it will run on the nodes that ${listOf(pools.map(poolName))} may add; a DaemonSet makes no pool grow`,
   ];

@@ -12,7 +12,7 @@ import { resourceCause } from "./causes/resources.js";
 import { selectorCause } from "./causes/selector.js";
 import { skewCause, spreadKeyCause } from "./causes/spread.js";
 import { tolerationCause } from "./causes/toleration.js";
-import { blockerOf, lastingRows, smallestConflict, type Row } from "./matrix.js";
+import { blockerOf, lastingRows, nodesOfRows, smallestConflict, type Row } from "./matrix.js";
 
 export interface Diagnosis {
   /** Several only when each alone would leave no node. */
@@ -63,11 +63,7 @@ const NO_NODES: Cause = {
 function lastingCause(blocked: Blocked): Cause {
   const [first, second] = blocked.conflict;
   if (!second && first!.plugin === "NodeAffinity")
-    return selectorCause(
-      blocked.rows.map(({ node }) => node),
-      first!,
-      blocked.defaulted,
-    );
+    return selectorCause(nodesOfRows(blocked.rows), first!, blocked.defaulted);
   return (
     tolerationCause(blocked) ??
     claimCause(blocked, true) ??

@@ -1,14 +1,33 @@
 import type { NodeState } from "../../engine/cluster/node-state.js";
 import type { Blocker, Plan } from "../../engine/scheduler/plan.js";
 import type { Constraint } from "../../engine/scheduler/plugin.js";
+import { compareText } from "../../engine/kube/meta.js";
+import { alikeNodes } from "../../engine/scheduler/alike.js";
 
+/** Nodes that fail in the same way, by name. */
 export interface Row {
+  nodes: readonly NodeState[];
+  blockers: Blocker[];
+}
+
+export interface NodeRow {
   node: NodeState;
   blockers: Blocker[];
 }
 
-export function rowsOf(plan: Plan, nodes: readonly NodeState[] = plan.cluster.nodes): Row[] {
-  return nodes.map((node) => ({ node, blockers: plan.blockers(node) }));
+/** Of all nodes, or of `only` these. */
+export function rowsOf(plan: Plan, only?: readonly NodeState[]): Row[] {
+  const groups = only?.map((node) => [node]) ?? alikeNodes(plan);
+  return groups.map((nodes) => ({ nodes, blockers: plan.blockers(nodes[0]!) }));
+}
+
+export function asRows(rows: readonly NodeRow[]): Row[] {
+  return rows.map(({ node, blockers }) => ({ nodes: [node], blockers }));
+}
+
+/** By name. */
+export function nodesOfRows(rows: readonly Pick<Row, "nodes">[]): NodeState[] {
+  return rows.flatMap(({ nodes }) => nodes).sort((a, b) => compareText(a.name, b.name));
 }
 
 export function blockerOf(row: Row, constraint: Constraint): Blocker | undefined {
@@ -17,7 +36,7 @@ export function blockerOf(row: Row, constraint: Constraint): Blocker | undefined
 
 /** The rows as they would be after any wait, and with every other pod gone. */
 export function lastingRows(rows: readonly Row[]): Row[] {
-  return rows.map(({ node, blockers }) => ({ node, blockers: blockers.filter(({ lasting }) => lasting) }));
+  return rows.map(({ nodes, blockers }) => ({ nodes, blockers: blockers.filter(({ lasting }) => lasting) }));
 }
 
 // Beyond this many, the search settles for a set from which no constraint can be dropped.

@@ -5,7 +5,7 @@ import type { Pod } from "../../engine/cluster/pod.js";
 import { formatTerm, termTest } from "../../engine/kube/node-selector.js";
 import { PREFERRED, REQUIRED, type PodSpec } from "../../engine/kube/pod-spec.js";
 import { Plan } from "../../engine/scheduler/plan.js";
-import { groupBy, namesOf } from "../wording.js";
+import { groupBy, namesOfGroups } from "../wording.js";
 import { rowsOf } from "./matrix.js";
 import { describeLeads } from "./ranking.js";
 
@@ -16,7 +16,7 @@ export function whyElsewhere(plan: Plan, wanted: readonly NodeState[]): string[]
     const rows = rowsOf(plan, wanted).sort((a, b) => Number(a.blockers[0]!.lasting) - Number(b.blockers[0]!.lasting));
     return [...groupBy(rows, ({ blockers }) => blockers[0]!.message)]
       .slice(0, 3)
-      .map(([message, same]) => `${namesOf(same.map(({ node }) => node))}: ${message}`);
+      .map(([message, same]) => `${namesOfGroups(same)}: ${message}`);
   }
   const ranking = plan.rank(plan.feasibleNodes());
   const [winner, best] = [ranking[0]!, ranking.find(({ node }) => roomy.has(node))!];

@@ -44,7 +44,8 @@ function byTaints(subject: Subject, set: DaemonSet, evicted: boolean): Report | 
     .filter(([, own]) => own.length > 0);
   if (stopped.length === 0) return undefined;
 
-  const misses = missedTaints(set.spec.template.spec.tolerations ?? [], stopped).filter(
+  const singly = stopped.map(([node, own]) => [[node], own] as const);
+  const misses = missedTaints(set.spec.template.spec.tolerations ?? [], singly).filter(
     ({ likeness, part }) => likeness || part === "effect",
   );
   const all = [...new Map(stopped.flatMap(([, own]) => own).map((taint) => [formatTaint(taint), taint])).values()];

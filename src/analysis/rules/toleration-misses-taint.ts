@@ -16,8 +16,8 @@ const silent = workloadRule({ id }, (subject, { spec }) => {
   if (!written || subject.isDaemonSet || spec.nodeName) return undefined;
   const pools = isolatedPools(subject.cluster, spec);
   const all = isolatedPools(subject.cluster, { containers: [] }).flatMap(({ taints }) => taints);
-  const stopped = pools.map(({ nodes, taints }): [NodeState, Taint[]] => [
-    nodes[0]!,
+  const stopped = pools.map(({ nodes, taints }): [NodeState[], Taint[]] => [
+    [nodes[0]!],
     taints.filter((taint) => !isTolerated(taint, spec.tolerations)),
   ]);
   // Another value of the same key is usually another team's pool, and a retired key has its own rule.

@@ -8,8 +8,9 @@ import { tryPreemption } from "../../engine/scheduler/decide.js";
 import { sharesPlan } from "../../engine/scheduler/placer.js";
 import { Plan } from "../../engine/scheduler/plan.js";
 import type { Constraint } from "../../engine/scheduler/plugin.js";
-import { groupBy, namesOf } from "../wording.js";
+import { groupBy, namesOfGroups } from "../wording.js";
 import type { Outcome } from "./outcome.js";
+import { alikeNodes, apart, type NodeGroups } from "../../engine/scheduler/alike.js";
 
 /** The plan of the pod that would replace a running one. Undefined if admission refuses it. */
 export function replacementPlans(outcome: Outcome): (pod: Pod) => Plan | undefined {
@@ -40,19 +41,17 @@ function distanceOf(node: NodeState, failures: readonly Constraint[]): number {
 const FAR = 20;
 
 /** What stops a pod, on the nodes that come closest to taking it. */
-export function nearestBlockers(plan: Plan, most = 3): string[] {
+export function nearestBlockers(plan: Plan, most = 3, groups?: NodeGroups): string[] {
   const pinned = plan.cluster.node(plan.pod.pinnedTo);
-  const rows: { node: NodeState; first: Constraint; distance: number }[] = [];
-  for (const node of pinned ? [pinned] : plan.cluster.nodes) {
-    const failures = plan.failures(node);
-    if (failures[0]) rows.push({ node, first: failures[0], distance: distanceOf(node, failures) });
-  }
+  const rows = (pinned ? [[pinned]] : (groups ?? alikeNodes(plan))).flatMap((nodes) => {
+    const failures = plan.failures(nodes[0]!);
+    return failures[0] ? { nodes, first: failures[0], distance: distanceOf(nodes[0]!, failures) } : [];
+  });
   const nearest = rows.reduce((least, { distance }) => Math.min(least, distance), Infinity);
   const near = rows.filter(({ distance }) => distance < nearest + FAR / 2).sort((a, b) => a.distance - b.distance);
   return [...groupBy(near, ({ first }) => first)].slice(0, most).map(([constraint, same]) => {
-    const { node } = same[0]!;
-    const { message } = plan.blockers(node).find((it) => it.constraint === constraint)!;
-    return `${namesOf(same.map((it) => it.node))}: ${message}`;
+    const { message } = plan.blockers(same[0]!.nodes[0]!).find((it) => it.constraint === constraint)!;
+    return `${namesOfGroups(same)}: ${message}`;
   });
 }
 
@@ -72,7 +71,7 @@ function findStranded(outcome: Outcome, changedNodes: ReadonlySet<string>): Stra
   // A rollout that has stopped has its own finding, and nothing replaces these kinds' pods elsewhere.
   if (old.length > 0 || ["Pod", "DaemonSet"].includes(workload.kind)) return [];
   const planFor = replacementPlans(outcome);
-  const verdicts = new Map<Plan, { open?: boolean; grows?: boolean; reasons?: string[] }>();
+  const verdicts = new Map<Plan, { groups?: NodeGroups; open?: boolean; grows?: boolean; reasons?: string[] }>();
   return placed.flatMap((pod) => {
     const home = cluster.node(pod.nodeName);
     const plan = home?.ready && (pending.length > 0 || changedNodes.has(home.name)) ? planFor(pod) : undefined;
@@ -80,13 +79,19 @@ function findStranded(outcome: Outcome, changedNodes: ReadonlySet<string>): Stra
     if (!verdicts.has(plan)) verdicts.set(plan, {});
     const verdict = verdicts.get(plan)!;
     const isWide = plan.constraints.some(({ scope }) => scope === "cluster");
+    const withoutIt = <T>(ask: () => T): T => {
+      plan.suppose(pod, home, -1);
+      const answer = ask();
+      plan.suppose(pod, home, 1);
+      return answer;
+    };
+    if (withoutIt(() => plan.fits(home))) return [];
+    const groups = (verdict.groups ??= alikeNodes(plan));
     const fitsElsewhere = (): boolean =>
-      cluster.nodes.some((node) => node !== home && plan.fits(node)) ||
+      groups.some(([first, second = first]) => plan.fits(first === home ? second! : first!)) ||
       Boolean(tryPreemption(plan, cluster.nodes)?.best.length);
-    plan.suppose(pod, home, -1);
-    const comesBack = plan.fits(home) || (isWide ? fitsElsewhere() : (verdict.open ??= fitsElsewhere()));
-    if (!comesBack) verdict.reasons ??= nearestBlockers(plan);
-    plan.suppose(pod, home, 1);
+    const comesBack = isWide ? withoutIt(fitsElsewhere) : (verdict.open ??= withoutIt(fitsElsewhere));
+    if (!comesBack) verdict.reasons ??= withoutIt(() => nearestBlockers(plan, 3, apart(groups, [home])));
     return comesBack || (verdict.grows ??= offersFor(plan).some(isTaken)) ? [] : { pod, reasons: verdict.reasons! };
   });
 }

@@ -16,7 +16,8 @@ import { hashText } from "../../engine/kube/hash.js";
 import { compareText, idOf, objectId, parseId } from "../../engine/kube/meta.js";
 import { UsageError } from "../../engine/kube/usage-error.js";
 import { WORKLOAD_KINDS, type DaemonSet, type Job } from "../../engine/kube/workloads.js";
-import { Placer, sharesPlan, type Placement } from "../../engine/scheduler/placer.js";
+import { isDeadEnd } from "../../engine/scheduler/dead-ends.js";
+import { Placer, speaksForItsShape, type Placement } from "../../engine/scheduler/placer.js";
 import { EvictionTimers } from "./eviction-timers.js";
 import { LoopGuard } from "./loop-guard.js";
 import { isStarting, kubeletIsGone } from "./pod-life.js";
@@ -284,7 +285,9 @@ export class Simulation {
     // Controllers create pods side by side, so which of them is first in the queue is chance too.
     const turn = (pod: Pod): number =>
       this.seed !== 0 && pod.simulated ? SIMULATED_EPOCH + hashText(pod.id, this.seed) : pod.createdAt;
-    const queue = [...this.cluster.pods.waiting].sort(
+    // As in the real queue, a pod that found no place waits for an event that could help, and rejoins behind the others.
+    const queue = this.cluster.pods.waitingOf((shape) => !isDeadEnd(this.cluster, shape));
+    queue.sort(
       (a, b) =>
         // The kubelet gets a pod with nodeName at once; it waits in no queue.
         Number(!a.shape.spec.nodeName) - Number(!b.shape.spec.nodeName) ||
@@ -297,7 +300,7 @@ export class Simulation {
       if (failedAt.get(pod.shape) === this.changes) continue;
       const placement = this.placer.place(pod);
       if (!placement) {
-        if (!pod.pinnedTo && !pod.nominatedNode && sharesPlan(pod.shape)) failedAt.set(pod.shape, this.changes);
+        if (speaksForItsShape(pod)) failedAt.set(pod.shape, this.changes);
         continue;
       }
       for (const victim of placement.victims) this.removePod(victim, "preempted", pod.id);

@@ -1,6 +1,7 @@
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import type { Blocker } from "../../engine/scheduler/plan.js";
 import type { Outcome } from "../simulate/outcome.js";
+import { alikeNodes } from "../../engine/scheduler/alike.js";
 
 /**
  * Pods wait, and neither time nor other workloads leaving would give them a node. In a live cluster a cordon may be
@@ -20,7 +21,7 @@ export function waitsForGood(outcome: Outcome): boolean {
   const pinned = cluster.node(plan.pod.pinnedTo);
   return (
     !plan.gated &&
-    (pinned ? [pinned] : cluster.nodes).every(
+    (pinned ? [pinned] : alikeNodes(plan).map(([node]) => node!)).every(
       (node) => byNode.some((it) => !it.check(node)) || plan.blockers(node).some(isFirm),
     )
   );

@@ -19,6 +19,7 @@ export class PodIndex {
   private readonly shapesByTarget = new SetIndex<string, PodShape>();
   private readonly shapesByPriority = new SetIndex<number, PodShape>();
   private readonly unbound = new Set<Pod>();
+  private readonly unboundByShape = new SetIndex<PodShape, Pod>();
 
   get size(): number {
     return this.byId.size;
@@ -53,16 +54,29 @@ export class PodIndex {
     return this.byNominatedNode.get(nodeName);
   }
 
+  nominatedNodes(): Iterable<string> {
+    return this.byNominatedNode.keys();
+  }
+
   get hasNominations(): boolean {
     return this.byNominatedNode.size > 0;
   }
 
   hasPriorityBelow(priority: number): boolean {
-    return [...this.shapesByPriority.keys()].some((other) => other < priority);
+    for (const other of this.shapesByPriority.keys()) if (other < priority) return true;
+    return false;
   }
 
   get waiting(): ReadonlySet<Pod> {
     return this.unbound;
+  }
+
+  /** The waiting pods of the shapes that pass a test. */
+  waitingOf(isWanted: (shape: PodShape) => boolean): Pod[] {
+    const pods: Pod[] = [];
+    for (const shape of this.unboundByShape.keys())
+      if (isWanted(shape)) for (const pod of this.unboundByShape.get(shape)) pods.push(pod);
+    return pods;
   }
 
   /** At least the shapes with an affinity term that selects these labels. */
@@ -106,6 +120,7 @@ export class PodIndex {
     if (pod.nodeName !== undefined) this.byNode.update(pod.nodeName, pod, delta);
     if (!isWaiting(pod)) return;
     this.unbound[delta > 0 ? "add" : "delete"](pod);
+    this.unboundByShape.update(shape, pod, delta);
     if (pod.nominatedNode) this.byNominatedNode.update(pod.nominatedNode, pod, delta);
   }
 

@@ -50,8 +50,19 @@ export function sharedColumn(cluster: Cluster, key: string, scope: Scope): Colum
 }
 
 /** Whether the constraint's verdicts can live in a shared column. */
-function isShared({ key, scope }: Constraint): boolean {
+export function isShared({ key, scope }: Constraint): boolean {
   return key !== undefined && scope !== "cluster";
+}
+
+export function columnName({ plugin, code, key }: Constraint): string {
+  return `${plugin} ${code} ${key}`;
+}
+
+/** The current verdicts of a constraint that is shared. */
+export function verdictsOf(cluster: Cluster, constraint: Constraint): Column {
+  const column = sharedColumn(cluster, columnName(constraint), constraint.scope);
+  column.refresh(cluster, (node) => constraint.check(node));
+  return column;
 }
 
 function idsOfNodes({ nodes }: Cluster): Int32Array {
@@ -75,9 +86,8 @@ export function idsPassing(cluster: Cluster, constraints: readonly Constraint[],
   room.set(cluster.derived(idsOfNodes, ["Node"]));
   let ids: Int32Array = room.subarray(0, cluster.nodes.length);
   for (const it of constraints.filter(isShared)) {
-    const column = sharedColumn(cluster, `${it.plugin} ${it.code} ${it.key}`, it.scope);
-    const flags = column.refresh(cluster, (node) => it.check(node));
-    if (column.varies || !flags[ids[0] ?? 0]) ids = keepFlagged(ids, flags);
+    const { varies, values } = verdictsOf(cluster, it);
+    if (varies || !values[ids[0] ?? 0]) ids = keepFlagged(ids, values);
   }
   for (const it of constraints) if (!isShared(it)) ids = ids.filter((id) => it.check(cluster.nodesById[id]!));
   return ids;

@@ -1,6 +1,6 @@
 import type { NodeState } from "../cluster/node-state.js";
 import { compareText } from "../kube/meta.js";
-import { filterStatus, narrowingOf } from "./node-status.js";
+import { filterStatuses, narrowingOf } from "./node-status.js";
 import type { Plan } from "./plan.js";
 import type { PreemptionResult } from "./preemption.js";
 
@@ -21,9 +21,10 @@ export function failureMessage(plan: Plan, preemption: PreemptionResult | undefi
   const skipped = behaviour.messageCountsSkippedNodes
     ? [`node(s) didn't satisfy plugin(s) [${plugins.join(" ")}]`]
     : [];
+  const statusOf = filterStatuses(plan);
   const filtering = refusal
     ? ` ${refusal}.`
-    : tally(nodes, (node) => (narrowed?.has(node.name) === false ? skipped : filterStatus(plan, node)!.reasons));
+    : tally(nodes, (node) => (narrowed?.has(node.name) === false ? skipped : statusOf(node)!.reasons));
 
   const { postFilters } = plan.profile;
   const asksDevices = postFilters.includes("DynamicResources");
@@ -37,7 +38,7 @@ export function failureMessage(plan: Plan, preemption: PreemptionResult | undefi
   const attempts = asksDevices ? [devices?.postFilter?.(filtering) ?? "no new claims to deallocate"] : [];
   if (preemption) {
     const unhelpful = ["Preemption is not helpful for scheduling"];
-    const outcome = preemption.ineligible ?? head + tally(nodes, (node) => preemption.reasonsOn(node) ?? unhelpful);
+    const outcome = preemption.ineligible ?? head + tally(nodes, (node) => preemption.reasonsOn(node, statusOf(node)) ?? unhelpful);
     attempts.push(`preemption: ${outcome}`);
   }
   return `${head}${filtering}${attempts.length > 0 ? ` ${attempts.join(", ")}` : ""}`;

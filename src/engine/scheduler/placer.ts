@@ -6,6 +6,7 @@ import { tryPreemption, withPinAsAffinity } from "./decide.js";
 import { Plan } from "./plan.js";
 import type { Allowance } from "./preemption.js";
 import { Shortlist, type Best } from "./shortlist.js";
+import { noteDeadEnd } from "./dead-ends.js";
 
 export interface Placement {
   node: NodeState;
@@ -41,6 +42,11 @@ export function sharesPlan({ spec }: PodShape): boolean {
   return !spec.resourceClaims?.length && !spec.volumes?.some((volume) => volume.ephemeral);
 }
 
+/** Whether other pods of its shape would fare the same. */
+export function speaksForItsShape(pod: Pod): boolean {
+  return !pod.pinnedTo && !pod.nominatedNode && sharesPlan(pod.shape);
+}
+
 /** Places many pods quickly, with the answers of `decide`. It changes nothing itself. */
 export class Placer {
   private readonly spent: Shortlist[] = [];
@@ -55,10 +61,12 @@ export class Placer {
   /** Undefined if the pod is gated or has nowhere to go. */
   place(pod: Pod): Placement | undefined {
     const { plan, best, among } = this.evaluate(pod);
-    if (plan.gated) return undefined;
-    const options = best.ties > 0 ? undefined : (tryPreemption(plan, among, this.allowance)?.best ?? []);
-    const ties = options?.length ?? best.ties;
-    if (ties === 0) return undefined;
+    const options = best.ties > 0 || plan.gated ? undefined : (tryPreemption(plan, among, this.allowance)?.best ?? []);
+    const ties = plan.gated ? 0 : (options?.length ?? best.ties);
+    if (ties === 0) {
+      if (speaksForItsShape(pod) && !this.cluster.pods.hasNominations) noteDeadEnd(plan);
+      return undefined;
+    }
     const choice = ties > 1 ? this.tieBreak(ties) : 0;
     const node = options ? options[choice]!.node : best.pick(choice);
     return {

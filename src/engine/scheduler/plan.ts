@@ -49,6 +49,7 @@ export class Plan {
   private readonly reads: readonly string[];
   private readonly stamp: number;
   private seenMovements: number;
+  private readonly supposed = new Set<Pod>();
 
   constructor(
     readonly cluster: Cluster,
@@ -80,6 +81,16 @@ export class Plan {
     return this.profile.honoursGates && Boolean(this.pod.shape.spec.schedulingGates?.length);
   }
 
+  /** More than pods have changed, so it must be compiled again. */
+  get isStale(): boolean {
+    return this.cluster.stamp(this.reads) !== this.stamp;
+  }
+
+  /** A `suppose` has yet to be taken back, and no cache knows of it. */
+  get isSupposing(): boolean {
+    return this.supposed.size > 0;
+  }
+
   /** Why another of the feasible nodes may win than the one that `rank` puts first. */
   get scoreDoubts(): string[] {
     return this.direct ? [] : foreignDoubts(this.context, "scores");
@@ -99,7 +110,7 @@ export class Plan {
    */
   sync(onMoved?: (node: NodeState) => void): boolean {
     const movements = this.cluster.movements.since(this.seenMovements);
-    if (!movements || this.cluster.stamp(this.reads) !== this.stamp) return false;
+    if (!movements || this.isStale) return false;
     this.seenMovements += movements.length;
     for (const { pod, node, delta } of movements) {
       for (const filter of this.filters) filter.track?.(pod, node, delta, false);
@@ -111,6 +122,7 @@ export class Plan {
 
   /** Pretends, for the filters only, that a pod came or went. The caller must take it back. */
   suppose(pod: Pod, node: NodeState, delta: 1 | -1): void {
+    if (!this.supposed.delete(pod)) this.supposed.add(pod);
     node.account(pod, delta);
     for (const filter of this.filters) filter.track?.(pod, node, delta, true);
   }

@@ -60,6 +60,10 @@ export interface Constraint {
   key?: string;
   /** For scope `cluster`: nodes that these tallies cannot tell apart get the same result. The list may grow. */
   tallies?: readonly DomainTally[];
+  /** Whether this pod's coming or going can change a verdict, other than by the room that it takes. For scope `cluster`, any can unless this says otherwise. */
+  heeds?: (pod: Pod) => boolean;
+  /** Failing nodes with the same taints and the same values of these labels get the same observation. Without it, each gets its own. */
+  seesLabels?: readonly string[];
   /** Alone decides. Allocates nothing. */
   check(node: NodeState): boolean;
   /** Asked only about a node that fails `check`. */

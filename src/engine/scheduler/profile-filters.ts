@@ -18,7 +18,7 @@ function waived(constraint: Constraint, supplied: readonly string[]): Constraint
   const { subject } = constraint;
   if (subject?.type !== "resource" || !supplied.includes(subject.name)) return constraint;
   const index = resourceIndex(subject.name);
-  return { ...constraint, check: (node) => !node.allocatable[index] || constraint.check(node) };
+  return { ...constraint, key: undefined, check: (node) => !node.allocatable[index] || constraint.check(node) };
 }
 
 /** A profile can switch a plugin's PreFilter and Filter off apart. */
@@ -42,6 +42,7 @@ function narrowedTo(plugin: string, names: ReadonlySet<string>): Constraint {
     scope: "node",
     title: "NAME",
     wanted,
+    seesLabels: [],
     check: (node) => names.has(node.name),
     observe: () => ({
       reason: `node(s) didn't satisfy plugin(s) [${plugin}]`,

@@ -1,8 +1,8 @@
 import { isPassingTaint } from "../../../engine/kube/taints.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
-import { groupBy, listOf, namesOf } from "../../wording.js";
+import { groupBy, listOf, namesOfGroups } from "../../wording.js";
 import { stoppedOnlyBy, type Blocked, type Cause, type Evidence } from "../cause.js";
-import { blockerOf } from "../matrix.js";
+import { blockerOf, nodesOfRows, type Row } from "../matrix.js";
 import { labelMisses } from "../near-miss.js";
 import { labelRepairs, missEvidence, requirementsOf, selectorOrigin } from "./selector.js";
 import { tolerateRepair } from "./toleration.js";
@@ -11,10 +11,7 @@ import { tolerateRepair } from "./toleration.js";
 export function objections(blocked: Blocked, constraint: Constraint, most: number): Evidence[] {
   const groups = groupBy(stoppedOnlyBy(blocked, [constraint]), (row) => blockerOf(row, constraint)!.message);
   return [...groups].slice(0, most).map(([text, rows]) => ({
-    label: `${namesOf(
-      rows.map(({ node }) => node),
-      2,
-    )}:`,
+    label: `${namesOfGroups(rows, 2)}:`,
     text,
     path: constraint.path,
   }));
@@ -23,8 +20,9 @@ export function objections(blocked: Blocked, constraint: Constraint, most: numbe
 /** The nodes that would do are cordoned, ill or still starting. */
 function unavailableCause(blocked: Blocked): Cause {
   const { rows, plan } = blocked;
-  const cordoned = rows.map(({ node }) => node).filter((node) => node.cordoned);
-  const taints = rows.flatMap(({ node, blockers }) => (node.cordoned ? [] : blockers.flatMap((it) => it.taints ?? [])));
+  const isCordoned = ({ nodes }: Row): boolean => nodes[0]!.cordoned;
+  const cordoned = nodesOfRows(rows.filter(isCordoned));
+  const taints = rows.flatMap((row) => (isCordoned(row) ? [] : row.blockers.flatMap((it) => it.taints ?? [])));
   const states = [
     ...(cordoned.length > 0 ? ["is cordoned"] : []),
     ...new Set(taints.map(({ key }) => `has the taint ${key}`)),
@@ -37,7 +35,7 @@ function unavailableCause(blocked: Blocked): Cause {
     path: plan.constraints.find(({ plugin, path }) => plugin === "NodeAffinity" && path)?.path ?? ["spec"],
     evidence: [...reasons]
       .slice(0, 3)
-      .map(([text, same]) => ({ label: `${namesOf(same.map(({ node }) => node))}:`, text })),
+      .map(([text, same]) => ({ label: `${namesOfGroups(same)}:`, text })),
     notes: [],
     repairs: cordoned
       .slice(0, 1)
@@ -57,7 +55,7 @@ export function conflictCause(blocked: Blocked, lasting: boolean): Cause {
   const taints = choices?.find((own) => !own.some(({ key }) => key.startsWith("node-role."))) ?? choices?.[0];
   const near = asked.flatMap((constraint) =>
     requirementsOf(constraint).map((written) => {
-      const nodes = stoppedOnlyBy(blocked, [constraint]).map(({ node }) => node);
+      const nodes = nodesOfRows(stoppedOnlyBy(blocked, [constraint]));
       return { written, misses: labelMisses(nodes, written.requirement) };
     }),
   );

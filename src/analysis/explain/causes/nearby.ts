@@ -1,8 +1,8 @@
 import type { Blocker } from "../../../engine/scheduler/plan.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
-import { groupBy, namesOf } from "../../wording.js";
+import { groupBy, namesOfGroups } from "../../wording.js";
 import type { Blocked, Cause } from "../cause.js";
-import type { Row } from "../matrix.js";
+import { nodesOfRows, type Row } from "../matrix.js";
 import { labelMisses } from "../near-miss.js";
 import { labelRepairs, missEvidence, requirementsOf } from "./selector.js";
 import { missedTaints, tolerationRepair } from "./toleration.js";
@@ -33,23 +33,23 @@ export function withNearbyNodes(cause: Cause, { allRows, plan }: Blocked): Cause
   if (!told) return cause;
   const almost = allRows.flatMap((row) => {
     const blocker = soleBlocker(row);
-    return blocker && !told.test(blocker.constraint.code) ? [{ node: row.node, blocker }] : [];
+    return blocker && !told.test(blocker.constraint.code) ? [{ nodes: row.nodes, blocker }] : [];
   });
   const nearby = [...groupBy(almost, ({ blocker }) => `${FIELDS[blocker.constraint.code] ?? ""}${blocker.message}`)]
     .slice(0, 3)
-    .map(([message, same]) => `${namesOf(same.map(({ node }) => node))} would take it, but: ${message}`);
+    .map(([message, same]) => `${namesOfGroups(same)} would take it, but: ${message}`);
   const slips = [...groupBy(almost, ({ blocker }): Constraint => blocker.constraint)].flatMap(([constraint, same]) =>
     requirementsOf(constraint).map((written) => ({
       written,
       misses: labelMisses(
-        same.map(({ node }) => node),
+        nodesOfRows(same),
         written.requirement,
       ).filter(({ part, likeness }) => part === "key" || likeness === "case"),
     })),
   );
   const missed = missedTaints(
     plan.pod.shape.spec.tolerations ?? [],
-    almost.map(({ node, blocker }) => [node, blocker.taints ?? []]),
+    almost.map(({ nodes, blocker }) => [nodes, blocker.taints ?? []]),
   ).filter(({ likeness, part }) => likeness || part === "effect");
   // Some nodes match as written, so following the others is a choice.
   const followed = slips.flatMap(({ written, misses }) => labelRepairs(written, misses));

@@ -10,6 +10,7 @@ import { stoppedOnlyBy, type Blocked, type Cause, type Evidence } from "../cause
 import { keyLikeness } from "../near-miss.js";
 import { requestOrigins, sourceOf, writtenPath } from "./request-origins.js";
 import { intendedQuantity } from "./units.js";
+import { nodesOfRows } from "../matrix.js";
 
 interface Shortage {
   name: string;
@@ -134,7 +135,7 @@ export function resourceCause(blocked: Blocked, lasting: boolean): Cause | undef
     subject?.type === "resource" ? [{ ...subject, wanted, path }] : [],
   );
   if (short.length === 0) return undefined;
-  const nodes = stoppedOnlyBy(blocked, parts).map(({ node }) => node);
+  const nodes = nodesOfRows(stoppedOnlyBy(blocked, parts));
   const accounts = short.map((shortage) => (lasting ? tooSmall : tooFull)(blocked, nodes, shortage));
   const wanted = listOf(short.map((shortage) => shortage.wanted));
   const subject = nodes.length < plan.cluster.nodes.length ? "no node that the pod could use" : "no node";

@@ -2,7 +2,7 @@ import type { Path } from "../../../engine/kube/meta.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
 import type { SpreadCounts, SpreadDomain } from "../../../engine/scheduler/plugins/spread-counts.js";
 import type { Repair } from "../../repair.js";
-import { groupBy, listOf, namesOf, plural } from "../../wording.js";
+import { countOf, groupBy, listOf, namesOfGroups, plural } from "../../wording.js";
 import type { Blocked, Cause } from "../cause.js";
 import { labelMisses, type LabelMiss } from "../near-miss.js";
 import { missEvidence } from "./selector.js";
@@ -75,8 +75,7 @@ export function skewCause({ allRows }: Blocked): Cause | undefined {
   }
 
   const emptiest = domains.filter(({ count }) => count === counts.floor);
-  const nodes = new Set(emptiest.flatMap((domain) => domain.nodes));
-  const rows = allRows.filter(({ node }) => nodes.has(node));
+  const rows = allRows.filter(({ nodes: [node] }) => counts.takesPart(node!) && counts.tally.at(node!) === counts.floor);
   const reasons = groupBy(rows, ({ blockers }) => (blockers.find(({ lasting }) => lasting) ?? blockers[0]!).message);
   const closedBy = (plugin: string): boolean =>
     rows.every(({ blockers }) => blockers.some((it) => it.constraint.plugin === plugin));
@@ -87,17 +86,18 @@ export function skewCause({ allRows }: Blocked): Cause | undefined {
     ...(closedBy("NodeAffinity") ? setting("set nodeAffinityPolicy: Honor", "nodeAffinityPolicy", "Honor") : []),
   ];
   const names = `${source.topologyKey}=${listOf(emptiest.map(({ value }) => value))}`;
-  const closedForGood = new Set(
-    rows.filter(({ blockers }) => blockers.some(({ lasting }) => lasting)).map(({ node }) => node),
-  );
+  const closedForGood = rows.filter(({ blockers }) => blockers.some(({ lasting }) => lasting));
+  const { perNode, domainOf, values } = counts.tally.topology;
+  const closedIn = groupBy(closedForGood, ({ nodes }) => values[domainOf[nodes[0]!.id]!]);
+  const isClosed = ({ value, nodes }: SpreadDomain): boolean => countOf(closedIn.get(value) ?? []) === nodes.length;
   return {
     kind: "spread-domain-unusable",
     summary: `the spread counts ${names}, where the pod cannot go`,
-    lasting: emptiest.some((domain) => domain.nodes.every((node) => closedForGood.has(node))),
+    lasting: perNode ? closedForGood.length > 0 : emptiest.some(isClosed),
     path: path && [...path, "topologyKey"],
     part: "value",
     evidence: [
-      ...[...reasons].slice(0, 3).map(([text, same]) => ({ label: `${namesOf(same.map(({ node }) => node))}:`, text })),
+      ...[...reasons].slice(0, 3).map(([text, same]) => ({ label: `${namesOfGroups(same)}:`, text })),
       tally,
     ],
     notes: [

@@ -1,7 +1,7 @@
 import type { NodeState } from "../../../engine/cluster/node-state.js";
 import { formatTaint, formatToleration, tolerates, type Taint, type Toleration } from "../../../engine/kube/taints.js";
 import type { Repair } from "../../repair.js";
-import { namesWith, plural } from "../../wording.js";
+import { countOf, namesWith, plural } from "../../wording.js";
 import { stoppedOnlyBy, type Blocked, type Cause } from "../cause.js";
 import { blockerOf } from "../matrix.js";
 import { tolerationMiss, type TolerationMiss } from "../near-miss.js";
@@ -32,19 +32,19 @@ export interface MissedTaint extends TolerationMiss {
   nodes: NodeState[];
 }
 
-/** The near misses among the taints that stop each node, likeliest first. */
+/** The near misses among the taints that stop each group of alike nodes, likeliest first. */
 export function missedTaints(
   tolerations: readonly Toleration[],
-  stopped: [NodeState, readonly Taint[]][],
+  stopped: readonly (readonly [readonly NodeState[], readonly Taint[]])[],
 ): MissedTaint[] {
   const misses = new Map<string, MissedTaint>();
-  for (const [node, taints] of stopped) {
+  for (const [nodes, taints] of stopped) {
     for (const miss of taints.flatMap((taint) => tolerationMiss(tolerations, taint) ?? [])) {
       // One that covers another taint of the node is not mistyped: a second one is missing.
-      if (node.taints.some((taint) => tolerates(miss.toleration, taint))) continue;
+      if (nodes[0]!.taints.some((taint) => tolerates(miss.toleration, taint))) continue;
       const id = formatTaint(miss.taint);
       if (!misses.has(id)) misses.set(id, { ...miss, nodes: [] });
-      misses.get(id)!.nodes.push(node);
+      for (const node of nodes) misses.get(id)!.nodes.push(node);
     }
   }
   const likely = [...misses.values()].filter(({ likeness }) => likeness);
@@ -55,15 +55,16 @@ export function tolerationCause(blocked: Blocked): Cause | undefined {
   const taints = blocked.conflict.find(({ code }) => code === "untolerated-taint");
   if (!taints) return undefined;
   const rows = stoppedOnlyBy(blocked, [taints]);
-  const stopped = rows.map((row): [NodeState, readonly Taint[]] => [row.node, blockerOf(row, taints)?.taints ?? []]);
+  const stopped = rows.map((row): [readonly NodeState[], readonly Taint[]] => [row.nodes, blockerOf(row, taints)?.taints ?? []]);
   const misses = missedTaints(blocked.plan.pod.shape.spec.tolerations ?? [], stopped);
   const miss = misses[0];
   if (!miss) return undefined;
   const path = ["spec", "tolerations", miss.index, miss.part];
+  const usable = countOf(rows);
   const where =
-    rows.length === 1
+    usable === 1
       ? "the only node"
-      : miss.nodes.length === rows.length
+      : miss.nodes.length === usable
         ? "every node"
         : plural(miss.nodes.length, "node");
   return {

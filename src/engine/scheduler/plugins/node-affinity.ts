@@ -42,6 +42,7 @@ function labelConstraint(requirement: Requirement, code: string, path: Path): Co
     wanted,
     path,
     subject: { type: "label", requirement },
+    seesLabels: [requirement.key],
     check: expressionTest(requirement),
     observe: (node) => observed(labelOf(node.labels, requirement.key)),
   };
@@ -56,6 +57,7 @@ function fieldConstraint(requirement: Requirement, path: Path): Constraint {
     title: "NAME",
     wanted,
     path,
+    seesLabels: [],
     check: fieldTest(requirement),
     observe: () => mismatch(POD_REASON, "other node", `pod wants ${wanted}`),
   };
@@ -76,6 +78,7 @@ function termsConstraint(selector: NodeSelector, origin: "pod" | "profile"): Con
     wanted,
     path: fromPod ? TERMS_PATH : undefined,
     subject: { type: "terms", terms },
+    seesLabels: keys,
     check: nodeSelectorTest(selector),
     observe: (node) =>
       mismatch(

@@ -8,6 +8,7 @@ export function nodeNameConstraint(name: string): Constraint {
     title: "nodeName",
     wanted: `nodeName ${name}`,
     path: ["spec", "nodeName"],
+    seesLabels: [],
     check: (node) => node.name === name,
     observe: () => ({
       reason: "node(s) didn't match the requested node name",

@@ -8,6 +8,7 @@ const notCordoned: Constraint = {
   key: "",
   title: "CORDON",
   wanted: "a node that is not cordoned",
+  seesLabels: [],
   check: (node) => !node.cordoned,
   observe: () => ({
     reason: "node(s) were unschedulable",

@@ -18,6 +18,8 @@ function spreadConstraint(counts: SpreadCounts): Constraint {
     path: counts.rule.path,
     subject: { type: "spread", counts },
     tallies: [counts.tally],
+    heeds: (pod) => counts.selects(pod),
+    seesLabels: [topologyKey],
     check: (node) => counts.tally.covers(node) && counts.skewWith(node) <= maxSkew,
     observe(node) {
       if (!counts.tally.covers(node)) {

@@ -35,8 +35,8 @@ export function spreadEligibility(
 interface Field {
   /** By node id. */
   eligible: Uint8Array;
-  /** The domains that have an eligible node. */
-  counted: readonly number[];
+  /** The eligible nodes of each domain that has any. */
+  counted: ReadonlyMap<number, readonly NodeState[]>;
 }
 
 const FIELDS_KEPT = 256;
@@ -56,8 +56,13 @@ function fieldOf(context: PluginContext, rule: SpreadRule, keys: readonly Topolo
     if (fields.size >= FIELDS_KEPT) fields.clear();
     const nodes = cluster.nodes.filter(spreadEligibility(context, rule, keys));
     const eligible = new Uint8Array(cluster.nodeSlots);
-    for (const { id } of nodes) eligible[id] = 1;
-    fields.set(name, { eligible, counted: [...new Set(nodes.map(({ id }) => domainOf[id]!))] });
+    const counted = new Map<number, NodeState[]>();
+    for (const node of nodes) {
+      eligible[node.id] = 1;
+      const domain = domainOf[node.id]!;
+      if (!counted.get(domain)?.push(node)) counted.set(domain, [node]);
+    }
+    fields.set(name, { eligible, counted });
   }
   return fields.get(name)!;
 }
@@ -88,7 +93,7 @@ export interface SpreadDomain {
   value: string;
   count: number;
   /** The nodes that make the domain count. */
-  nodes: NodeState[];
+  nodes: readonly NodeState[];
 }
 
 /** Matching pods per domain for one hard constraint, with the least count kept current. */
@@ -97,7 +102,7 @@ export class SpreadCounts {
   /** 1 if the pod matches its own selector. */
   readonly self: number;
   private readonly eligible: Uint8Array;
-  private readonly counted: readonly number[];
+  private readonly counted: Field["counted"];
   private least = 0;
   private domainsAtLeast = 0;
 
@@ -115,7 +120,7 @@ export class SpreadCounts {
   }
 
   get tooFewDomains(): boolean {
-    return this.counted.length < (this.rule.source.minDomains ?? 1);
+    return this.counted.size < (this.rule.source.minDomains ?? 1);
   }
 
   /** The count that skew is measured from. */
@@ -128,26 +133,23 @@ export class SpreadCounts {
     return this.tally.at(node) + this.self - this.floor;
   }
 
+  takesPart(node: NodeState): boolean {
+    return this.eligible[node.id] === 1;
+  }
+
   domains(): SpreadDomain[] {
-    const { topology } = this.tally;
-    const domains = new Map(
-      this.counted.map((at): [number, SpreadDomain] => [
-        at,
-        { value: topology.values[at]!, count: this.tally.in(at), nodes: [] },
-      ]),
-    );
-    for (const node of this.context.cluster.nodes) {
-      if (this.eligible[node.id]) domains.get(topology.domainOf[node.id]!)!.nodes.push(node);
-    }
-    return [...domains.values()];
+    const { values } = this.tally.topology;
+    return Array.from(this.counted, ([at, nodes]) => ({ value: values[at]!, count: this.tally.in(at), nodes }));
+  }
+
+  /** Whether the rule selects the pod, be it on its way out or not. */
+  selects({ shape }: Pod): boolean {
+    return shape.namespace === this.context.pod.shape.namespace && selects(this.rule.selector, shape.labels);
   }
 
   track(pod: Pod, node: NodeState, delta: 1 | -1, supposed: boolean): void {
-    const { namespace } = this.context.pod.shape;
     // Within a cycle, upstream adjusts its counts even for pods that it never counted.
-    const matches = supposed
-      ? pod.shape.namespace === namespace && selects(this.rule.selector, pod.shape.labels)
-      : isCounted(this.rule, namespace, pod);
+    const matches = supposed ? this.selects(pod) : isCounted(this.rule, this.context.pod.shape.namespace, pod);
     if (!matches || !this.eligible[node.id]) return;
     const before = this.tally.at(node);
     this.tally.add(node, delta);
@@ -158,7 +160,7 @@ export class SpreadCounts {
 
   private findLeast(): void {
     this.least = Infinity;
-    for (const domain of this.counted) {
+    for (const domain of this.counted.keys()) {
       const count = this.tally.in(domain);
       if (count < this.least) this.domainsAtLeast = 0;
       this.least = Math.min(this.least, count);

@@ -37,6 +37,7 @@ export function taintConstraint(
     title: "TAINTS",
     wanted: "a node whose taints it tolerates",
     path: ["spec", "tolerations"],
+    seesLabels: [],
     check: (node) => node.taints.length === 0 || !node.taints.some(blocks),
     observe(node) {
       // A pool's nodes carry the same taints, and come one after another.

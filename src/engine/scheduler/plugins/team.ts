@@ -35,6 +35,8 @@ function constraintOf(plugin: BerthPlugin, pod: PluginPod): Constraint {
     scope: readsPods ? "load" : "node",
     title: name,
     wanted: `what the plugin ${name} requires`,
+    // More pods on a node may be just what it wants.
+    heeds: () => readsPods,
     check: (node) => objection(node) === undefined,
     observe(node) {
       const message = objection(node) ?? `the plugin ${name} gives different answers to the same question`;

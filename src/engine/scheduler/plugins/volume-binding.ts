@@ -47,6 +47,7 @@ function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: Persiste
     ...claimHead(NAME, "volume-node-affinity", wanted, `volume ${name} of claim ${wanted.name}`),
     scope: "node",
     key: builtInPluginOf(volume.spec) ? undefined : JSON.stringify(volume.spec?.nodeAffinity ?? null),
+    seesLabels: builtInPluginOf(volume.spec) ? undefined : keysOf(volume.spec?.nodeAffinity?.required),
     check: (node) => reaches(node, selectorOn(node)),
     observe: (node) => observerOf(selectorOn(node)!)(node),
   };

@@ -37,6 +37,7 @@ function zoneConstraints(wanted: PodClaim, { metadata }: PersistentVolume): Cons
       {
         ...claimHead(NAME, "volume-zone", wanted, `volume ${metadata.name} of claim ${wanted.name}, in ${where}`),
         scope: "node",
+        seesLabels: [key, newKey],
         check: (node) => values.includes(labelOf(node.labels, keyOn(node)) ?? "") || isZoneless(node),
         observe(node) {
           const found = labelsFor(node, [keyOn(node)]);
