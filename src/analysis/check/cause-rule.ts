@@ -52,6 +52,7 @@ export function causeReport(subject: Subject, cause: Cause): Report {
 export function causeRule(id: CauseKind): Rule {
   return {
     id,
+    bySubject: true,
     *check(context) {
       for (const subject of context.subjects) {
         for (const cause of subject.causes) {

@@ -9,6 +9,8 @@ export interface Rule {
   offline?: boolean;
   /** Rules that tell the same story better. A finding of theirs, at least as severe, silences this one on its object. */
   yieldsTo?: readonly string[];
+  /** It judges each subject without regard to the others, and so can be given a few at a time. */
+  bySubject?: boolean;
   /** Asks the engine, and leaves the cluster as it found it. */
   check(context: CheckContext): Iterable<Report>;
 }

@@ -19,6 +19,7 @@ import { alikeNodes, fitsAnywhere } from "../../engine/scheduler/alike.js";
 
 /** A workload that is being checked, with the diagnosis that all rules share, so that one cause gives one finding. */
 export class Subject extends Outcome {
+  private knownHomes: readonly NodeState[] | undefined;
   private diagnosed: readonly Cause[] | undefined;
 
   /** @param live The object that a manifest updates. */
@@ -45,8 +46,8 @@ export class Subject extends Outcome {
   }
 
   /** The node of each placed pod. */
-  get homes(): NodeState[] {
-    return this.placed.flatMap(({ nodeName }) => this.cluster.node(nodeName) ?? []);
+  get homes(): readonly NodeState[] {
+    return (this.knownHomes ??= this.placed.map(({ nodeName }) => this.cluster.node(nodeName)).filter((node) => node !== undefined));
   }
 
   /** Why its pods wait, or why those that run could not come back. Empty if all is well, or berth cannot be sure. */

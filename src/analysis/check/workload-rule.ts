@@ -18,6 +18,7 @@ type Judge = (subject: Subject, shape: PodShape, context: CheckContext) => Itera
 export function workloadRule({ evenIfStuck, ...head }: Head, judge: Judge): Rule {
   return {
     ...head,
+    bySubject: true,
     *check(context) {
       for (const subject of context.subjects) {
         const inUse = subject.fromManifest || subject.desired > 0 || subject.workload.kind === "CronJob";

@@ -11,6 +11,14 @@ import { likelyBackend, type Backend } from "./likely-backend.js";
 // Comparing every selector with every workload is quadratic. Past this many, only namesakes are tried.
 const MOST_COMPARISONS = 100_000;
 
+/** The quick way to see that `Backends` would find something. */
+export function hasPods({ pods }: Cluster, namespace: string, selector: Selector): boolean {
+  return pods.shapesMatching(namespace, selector).some((shape) => {
+    for (const pod of pods.ofShape(shape)) if (!isFinished(pod)) return true;
+    return false;
+  });
+}
+
 /** What makes pods in a namespace. Templates count beside pods, since a workload may be scaled to zero or refused. */
 export class Backends {
   readonly all: Backend[];

@@ -5,6 +5,7 @@ import { contradictionOf } from "../explain/causes/contradiction.js";
 export default {
   id: "constraints-contradict",
   offline: true,
+  bySubject: true,
   *check({ subjects }) {
     for (const subject of subjects) {
       const { shape } = subject;

@@ -4,6 +4,7 @@ import { groupBy, listOf, plural } from "../wording.js";
 
 export default {
   id: "needs-node",
+  bySubject: true,
   *check({ subjects }) {
     for (const subject of subjects) {
       const { needsNode, desired, workload } = subject;

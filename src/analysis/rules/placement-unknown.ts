@@ -4,6 +4,7 @@ import { plural } from "../wording.js";
 export default {
   id: "placement-unknown",
   yieldsTo: ["scheduler-not-served"],
+  bySubject: true,
   *check({ subjects }) {
     for (const subject of subjects) {
       if (subject.unknown === 0) continue;

@@ -69,6 +69,7 @@ function limitRepairs({ defaulted, workload }: Subject, { path }: Problem): Repa
 export default {
   id: "pod-refused",
   offline: true,
+  bySubject: true,
   *check({ subjects }) {
     for (const subject of subjects) {
       const [first, ...more] = problemsOf(subject);

@@ -4,6 +4,7 @@ import { plural } from "../wording.js";
 
 export default {
   id: "replicas-missing",
+  bySubject: true,
   *check({ change, subjects }) {
     for (const subject of change ? subjects : []) {
       const { workload, desired, scheduled, unknown, ready, pending, old, cluster } = subject;

@@ -58,6 +58,7 @@ function report(stuck: Subject, when: "now" | "next"): Report {
 
 export default {
   id: "rollout-deadlock",
+  bySubject: true,
   *check({ subjects }) {
     for (const subject of subjects) {
       const found = isDeadlocked(subject)

@@ -7,6 +7,7 @@ import type { Rule } from "../check/rule.js";
 import { NetworkChange, safeOrder, type Relabelling } from "../network/change.js";
 import { selectingObjects } from "../network/selecting.js";
 import { displayId } from "../wording.js";
+import { hasPods } from "../network/backends.js";
 
 /** The Services that selected a pod which the change removes or relabels. */
 function abandoned(context: CheckContext): Map<NetworkService, Relabelling | undefined> {
@@ -29,8 +30,10 @@ function check(context: CheckContext, service: NetworkService, lost: ReturnType<
   const selector = selectorOf(service);
   const change = NetworkChange.of(context);
   if (!selector) return undefined;
+  const wanted = requirementsOfLabels(selector);
+  if (hasPods(cluster, namespace, wanted)) return undefined;
   const backends = change.backendsIn(namespace);
-  if (backends.matching(requirementsOfLabels(selector)).length > 0) return undefined;
+  if (backends.matching(wanted).length > 0) return undefined;
 
   const earlier = change.earlier.get(idOf(service));
   const before = earlier && selectorOf(earlier);

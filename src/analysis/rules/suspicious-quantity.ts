@@ -14,6 +14,7 @@ export default {
   id: "suspicious-quantity",
   offline: true,
   yieldsTo: ["pod-too-large"],
+  bySubject: true,
   *check({ subjects, hasCluster }) {
     for (const subject of subjects) {
       const spec = subject.workload.template?.spec;

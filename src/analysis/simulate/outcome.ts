@@ -24,6 +24,8 @@ export class Outcome {
   readonly neverSettles: boolean;
   /** Why admission refused the last pod that was asked for. */
   readonly refusal: readonly Problem[];
+  private readonly surelyPlaced: number;
+  private readyPods: readonly Pod[] | undefined;
   private creation: Creation | undefined;
   private compiled: Plan | null | undefined;
   private grown: Growth | null | undefined;
@@ -39,6 +41,7 @@ export class Outcome {
     this.placed = current.filter((pod) => pod.nodeName !== undefined);
     this.pending = current.filter((pod) => pod.nodeName === undefined);
     this.old = old;
+    this.surelyPlaced = this.placed.filter((pod) => !pod.doubt).length;
     const children =
       refusals.size + looping.size > 0
         ? ["ReplicaSet", "Job"].flatMap((kind) => cluster.objects.ownedBy(workload.id, kind))
@@ -80,8 +83,8 @@ export class Outcome {
   }
 
   /** Of any template. */
-  get ready(): Pod[] {
-    return [...this.placed, ...this.old].filter((pod) => pod.ready);
+  get ready(): readonly Pod[] {
+    return (this.readyPods ??= [...this.placed, ...this.old].filter((pod) => pod.ready));
   }
 
   get standing(): Standing {
@@ -90,7 +93,7 @@ export class Outcome {
   }
 
   get scheduled(): number {
-    return this.neverSettles ? 0 : this.placed.filter((pod) => !pod.doubt).length;
+    return this.neverSettles ? 0 : this.surelyPlaced;
   }
 
   /** Placed on an assumption, or waiting for a reason that berth cannot be sure of. */

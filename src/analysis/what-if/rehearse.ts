@@ -4,7 +4,6 @@ import type { KubeObject } from "../../engine/kube/meta.js";
 import { decide } from "../../engine/scheduler/decide.js";
 import type { CheckContext, CheckInputs } from "../check/context.js";
 import type { Finding } from "../check/finding.js";
-import type { Rule } from "../check/rule.js";
 import type { Subject } from "../check/subject.js";
 import { RULES } from "../rules/index.js";
 import outcomeDependsOnTies from "../rules/outcome-depends-on-ties.js";
@@ -18,7 +17,7 @@ import { Simulation, type Progress } from "../simulate/simulation.js";
 import { changesCluster } from "../simulate/steps/step.js";
 import { playStep } from "../simulate/verbs/index.js";
 import { manifestsOf, type Prepared } from "../simulate/verbs/verb.js";
-import { groupBy, plural } from "../wording.js";
+import { groupBy } from "../wording.js";
 import { keyOf, splitByCause, withStories } from "./caused.js";
 import { waitsForGood } from "./lasting.js";
 import { Play, type Played } from "./play.js";
@@ -66,18 +65,7 @@ export interface RehearsalOptions {
 // These judge berth.yaml against everything, and so mean nothing for a few workloads.
 const WHOLE_CLUSTER_RULES = ["expectation-matches-nothing", "ignore-without-effect"];
 
-/** Each reports as it goes, so that judging thousands of workloads can be watched and stopped. */
-const rules = RULES.filter(({ id }) => !WHOLE_CLUSTER_RULES.includes(id)).map((rule): Rule => ({
-  ...rule,
-  *check(context) {
-    const status = `judging ${plural(context.subjects.length, "workload")}: ${rule.id}`;
-    context.simulation.progress(status);
-    for (const report of rule.check(context)) {
-      context.simulation.progress(status);
-      yield report;
-    }
-  },
-}));
+const rules = RULES.filter(({ id }) => !WHOLE_CLUSTER_RULES.includes(id));
 
 // The scheduler's message costs a look at every node, and nobody reads more than a screenful.
 const MESSAGES_PER_STEP = 50;

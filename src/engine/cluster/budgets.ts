@@ -37,8 +37,9 @@ export function budgetState(cluster: Cluster, budget: DisruptionBudget): BudgetS
 function expectedScale(cluster: Cluster, pods: Pod[]): number {
   const owned = pods.filter((pod) => pod.shape.owner);
   if (owned.some((pod) => UNSCALABLE_KINDS.includes(pod.shape.owner!.kind))) return 0;
+  const onePerShape = owned.filter((pod, at) => pod.shape !== owned[at - 1]?.shape || pod.shape.owner!.kind === "Node");
   let scale = 0;
-  for (const id of new Set(owned.map((pod) => workloadIdOf(cluster, pod)))) {
+  for (const id of new Set(onePerShape.map((pod) => workloadIdOf(cluster, pod)))) {
     const owner = cluster.objects.withId<ReplicaSet>(id);
     scale += owner ? (owner.spec.replicas ?? 1) : podsOfWorkload(cluster, id).filter(isActive).length;
   }

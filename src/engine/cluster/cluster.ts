@@ -80,7 +80,9 @@ export class Cluster {
 
   /** Changes whenever an object of one of these kinds does. Pods are not covered. */
   stamp(kinds: readonly string[]): number {
-    return kinds.reduce((sum, kind) => sum + this.objects.version(kind), 0);
+    let sum = 0;
+    for (const kind of kinds) sum += this.objects.version(kind);
+    return sum;
   }
 
   /** What `derive` gives, worked out again only after an object of one of `kinds` has changed. */

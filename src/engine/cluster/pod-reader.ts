@@ -35,6 +35,7 @@ export type UnshapedPod = Omit<Pod, "shape"> & { shape: ReadShape };
  */
 export class PodReader {
   private readonly sources = new Map<string, ReadShape>();
+  private readonly nodeNames = new Map<string | undefined, string | undefined>();
   private readonly shapes = new WeakMap<ShapeSource, PodShape>();
 
   read(object: PodObject): UnshapedPod {
@@ -57,7 +58,7 @@ export class PodReader {
         spec,
         resizing: resizingSpec(spec, status),
       }),
-      nodeName: object.spec?.nodeName || undefined,
+      nodeName: this.shared(object.spec?.nodeName || undefined),
       pinnedTo,
       nominatedNode: status?.nominatedNodeName || undefined,
       phase: status?.phase ?? "Pending",
@@ -78,7 +79,7 @@ export class PodReader {
       id: objectId("Pod", shape.namespace, replica.name),
       name: replica.name,
       shape,
-      nodeName: replica.nodeName,
+      nodeName: this.shared(replica.nodeName),
       pinnedTo: replica.pinnedTo,
       nominatedNode: replica.nominatedNode,
       phase: replica.phase ?? "Running",
@@ -101,6 +102,12 @@ export class PodReader {
       this.shapes.set(pod.shape, (shape = makeShape({ ...pod.shape, spec }, release)));
     }
     return Object.assign(pod, { shape });
+  }
+
+  /** One string for all pods of a node, which saves memory and makes looking the node up quick. */
+  private shared(name: string | undefined): string | undefined {
+    if (!this.nodeNames.has(name)) this.nodeNames.set(name, name);
+    return this.nodeNames.get(name);
   }
 
   private intern(source: ReadShape): ReadShape {

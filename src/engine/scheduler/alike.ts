@@ -1,9 +1,9 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
-import type { DomainTally } from "../cluster/topology.js";
+import { NO_DOMAIN, type DomainTally } from "../cluster/topology.js";
 import { formatTaint } from "../kube/taints.js";
 import { refine } from "./cells.js";
-import { columnName, isShared, verdictsOf } from "./columns.js";
+import { columnName, idsPassing, isShared, verdictsOf } from "./columns.js";
 import type { Plan } from "./plan.js";
 import type { Constraint } from "./plugin.js";
 import { compareText } from "../kube/meta.js";
@@ -24,63 +24,81 @@ function conditionsOf({ nodes, nodeSlots }: Cluster): Int32Array {
   return conditions;
 }
 
+/** The nodes in name order, in classes that each split makes finer. Digits are given by node id. */
 class Sorter {
   private readonly classes: Int32Array;
   private readonly digits: Int32Array;
   private count = 1;
 
-  constructor(private readonly nodes: readonly NodeState[]) {
-    this.classes = new Int32Array(nodes.length);
-    this.digits = new Int32Array(nodes.length);
+  constructor(private readonly ids: Int32Array) {
+    this.classes = new Int32Array(ids.length);
+    this.digits = new Int32Array(ids.length);
   }
 
-  splitBy(digitOf: (node: NodeState) => number): void {
-    for (let at = 0; at < this.nodes.length; at++) this.digits[at] = digitOf(this.nodes[at]!);
-    this.count = refine(this.classes, this.count, this.digits);
+  /** With `spared`, only among the nodes that it does not flag. */
+  splitBy(values: Int32Array, spared?: Int32Array): void {
+    const { ids, digits } = this;
+    for (let at = 0; at < ids.length; at++) digits[at] = spared?.[ids[at]!] ? -2 : values[ids[at]!]!;
+    this.count = refine(this.classes, this.count, digits);
   }
 
-  groups(): NodeState[][] {
-    const groups = new Map<number, NodeState[]>();
-    this.nodes.forEach((node, at) => {
-      const group = groups.get(this.classes[at]!);
-      if (group) group.push(node);
-      else groups.set(this.classes[at]!, [node]);
-    });
-    return [...groups.values()];
+  groups(nodes: readonly NodeState[]): NodeState[][] {
+    const groups: NodeState[][] = [];
+    const byClass = new Array<NodeState[] | undefined>(this.count);
+    for (let at = 0; at < nodes.length; at++) {
+      const group = byClass[this.classes[at]!];
+      if (group) group.push(nodes[at]!);
+      else groups.push((byClass[this.classes[at]!] = [nodes[at]!]));
+    }
+    return groups;
   }
 }
 
-function markOf(tally: DomainTally, node: NodeState): number {
-  return tally.markOf(node) ?? -1;
+const ownIds = ({ nodeSlots }: Cluster): Int32Array => Int32Array.from({ length: nodeSlots }, (_, id) => id);
+
+/** By node id. Undefined if all pass. */
+function verdictsFor(cluster: Cluster, constraint: Constraint): Int32Array | undefined {
+  if (isShared(constraint)) return passesEverywhere(cluster, constraint) ? undefined : verdictsOf(cluster, constraint).values;
+  if (constraint.tallies?.length === 0 && constraint.check(cluster.nodes[0]!)) return undefined;
+  const verdicts = new Int32Array(cluster.nodeSlots);
+  for (const node of cluster.nodes) verdicts[node.id] = +constraint.check(node);
+  return verdicts;
+}
+
+function passesEverywhere(cluster: Cluster, shared: Constraint): boolean {
+  const { varies, values } = verdictsOf(cluster, shared);
+  return !varies && values[cluster.nodes[0]!.id] === 1;
+}
+
+/** As `markOf` tells them apart. */
+function marksOf(tally: DomainTally): Int32Array {
+  const { domainOf, perNode } = tally.topology;
+  if (!perNode) return domainOf;
+  const marks = domainOf.map((domain) => Math.min(domain, 0));
+  for (const node of tally.touched) marks[node.id] = tally.markOf(node) ?? NO_DOMAIN;
+  return marks;
 }
 
 function sortNodes({ cluster, constraints }: Plan): NodeState[][] {
-  const sorter = new Sorter(cluster.nodes);
-  const conditions = cluster.derived(conditionsOf, ["Node"]);
-  sorter.splitBy(({ id }) => conditions[id]!);
+  const sorter = new Sorter(idsPassing(cluster, []));
+  const singly = cluster.derived(ownIds, ["Node"]);
+  sorter.splitBy(cluster.derived(conditionsOf, ["Node"]));
   for (const constraint of constraints) {
     const { scope, tallies, seesLabels } = constraint;
-    if (scope === "cluster" && !tallies) sorter.splitBy(({ id }) => id);
-    for (const tally of tallies ?? []) sorter.splitBy((node) => markOf(tally, node));
-    const verdicts = isShared(constraint) ? verdictsOf(cluster, constraint).values : undefined;
-    const passes = (node: NodeState): boolean => (verdicts ? verdicts[node.id] === 1 : constraint.check(node));
-    if (cluster.nodes.every(passes)) continue;
-    sorter.splitBy((node) => (passes(node) ? -1 : seesLabels ? 0 : node.id));
-    for (const key of seesLabels ?? []) {
-      const { domainOf } = cluster.topology(key);
-      sorter.splitBy((node) => (passes(node) ? -1 : domainOf[node.id]!));
-    }
+    if (scope === "cluster" && !tallies) sorter.splitBy(singly);
+    for (const tally of tallies ?? []) sorter.splitBy(marksOf(tally));
+    const verdicts = verdictsFor(cluster, constraint);
+    if (!verdicts) continue;
+    sorter.splitBy(verdicts);
+    for (const seen of seesLabels?.map((key) => cluster.topology(key).domainOf) ?? [singly]) sorter.splitBy(seen, verdicts);
   }
-  return sorter.groups();
+  return sorter.groups(cluster.nodes);
 }
 
 /** Equal for constraints that sort the nodes in the same way. Undefined where that cannot be told. */
 function signatureOf(cluster: Cluster, constraint: Constraint): string | undefined {
   const { tallies, seesLabels } = constraint;
-  if (isShared(constraint)) {
-    const { varies, values } = verdictsOf(cluster, constraint);
-    return !varies && values[cluster.nodes[0]!.id] ? "" : `${columnName(constraint)} ${seesLabels?.join()}`;
-  }
+  if (isShared(constraint)) return passesEverywhere(cluster, constraint) ? "" : `${columnName(constraint)} ${seesLabels?.join()}`;
   if (!tallies || tallies.some(({ topology }) => topology.perNode)) return undefined;
   // Then the verdict is the same across a domain, which tells all that an observation sees.
   const keys = tallies.map(({ topology }) => topology.key);
@@ -121,7 +139,13 @@ export function apart(groups: NodeGroups, chosen: readonly NodeState[]): NodeGro
   );
 }
 
+const PROBES = 64;
+
 /** Whether any node takes the pod. */
 export function fitsAnywhere(plan: Plan): boolean {
-  return alikeNodes(plan).some(([node]) => plan.fits(node!));
+  // Most pods fit on one of the first few nodes tried, which is quicker to see than sorting them all.
+  const { nodes } = plan.cluster;
+  const stride = Math.ceil(nodes.length / PROBES);
+  for (let at = 0; at < nodes.length; at += stride) if (plan.fits(nodes[at]!)) return true;
+  return stride > 1 && alikeNodes(plan).some(([node]) => plan.fits(node!));
 }

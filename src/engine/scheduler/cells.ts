@@ -1,77 +1,102 @@
-const NONE = -1;
+const NOBODY = new Int32Array(0);
 
 /** Nodes that differ, for one pod, in nothing but the part of their score that needs no normalising. */
 export class Cell {
-  size = 0;
-  /** The first of a linked list of node ids. */
-  head = NONE;
+  size: number;
   /** The highest own score among them. */
   top = -Infinity;
   /** The nodes that have `top`, the last by name first. Empty when it has to be found again. */
   leaders: number[] = [];
+  /** Those that came later. Like `founders`, it still lists those that have left. */
+  readonly joiners: number[] = [];
+
+  /** @param founders The ids of the nodes that it began with, in name order. */
+  constructor(
+    readonly index: number,
+    public founders: Int32Array = NOBODY,
+  ) {
+    this.size = founders.length;
+  }
+}
+
+/** Nodes sorted into classes, each in name order. Many pods can begin from the same one. */
+export class Partition {
+  readonly members: Int32Array[] = [];
+  /** By node id: one more than its class's index, or 0. */
+  readonly classOf: Int32Array;
+
+  /** @param classes For each of `ids`, a number below `classCount`. Some numbers may be unused. */
+  constructor(ids: Int32Array, classes: Int32Array, classCount: number, nodeSlots: number) {
+    const lists = new Array<number[] | undefined>(classCount);
+    for (let at = 0; at < ids.length; at++) (lists[classes[at]!] ??= []).push(ids[at]!);
+    this.classOf = new Int32Array(nodeSlots);
+    for (const list of lists) {
+      if (!list) continue;
+      const number = this.members.push(Int32Array.from(list));
+      for (const id of list) this.classOf[id] = number;
+    }
+  }
 }
 
 /** Sorts nodes into cells, and keeps each cell's leaders, so that a placement costs little more than one step per cell. */
 export class Cells {
   /** By node id: the part of its score that needs no normalising. Set it before `add`. */
   readonly own: Int32Array;
-  private readonly byKey = new Map<string, number>();
-  private readonly cells: Cell[] = [];
+  private readonly byKey = new Map<string, Cell>();
+  private readonly cells: Cell[];
   /** By node id: one more than its cell's index, or 0. */
   private readonly cellOf: Int32Array;
-  private readonly next: Int32Array;
-  private readonly previous: Int32Array;
 
   /**
    * @param order By node id, its place among the nodes by name.
+   * @param keyOf The key of the cell that a node of the partition begins in.
    * @param spent Cells that are no longer needed. Allocating anew for each of thousands of workloads keeps the collector busy.
    */
   constructor(
     private readonly order: Int32Array,
+    { members, classOf }: Partition,
+    keyOf: (id: number) => string,
     spent?: Cells,
   ) {
     const old = spent?.own.length === order.length ? spent : undefined;
     this.own = old?.own.fill(0) ?? new Int32Array(order.length);
-    this.cellOf = old?.cellOf.fill(0) ?? new Int32Array(order.length);
-    this.next = old?.next ?? new Int32Array(order.length);
-    this.previous = old?.previous ?? new Int32Array(order.length);
+    this.cellOf = old?.cellOf ?? new Int32Array(order.length);
+    this.cellOf.set(classOf);
+    this.cells = members.map((ids, index) => new Cell(index, ids));
+    for (const cell of this.cells) this.byKey.set(keyOf(cell.founders[0]!), cell);
   }
 
+  /** With their leaders known. */
   occupied(): Cell[] {
-    return this.cells.filter(({ size }) => size > 0);
+    const occupied = this.cells.filter(({ size }) => size > 0);
+    for (const cell of occupied) if (cell.leaders.length === 0) this.findLeaders(cell);
+    return occupied;
   }
 
-  indexOf(key: string): number {
-    if (!this.byKey.has(key)) this.byKey.set(key, this.cells.push(new Cell()) - 1);
-    return this.byKey.get(key)!;
+  has(id: number): boolean {
+    return this.cellOf[id] !== 0;
   }
 
-  /** Fills empty cells. `indexes` has the cell of each of `ids`, which are in name order. */
-  addAll(ids: Int32Array, indexes: Int32Array): void {
-    const { cells, cellOf, next, previous } = this;
-    const heads = new Int32Array(cells.length).fill(NONE);
-    const sizes = new Int32Array(cells.length);
-    for (let at = 0; at < ids.length; at++) {
-      const id = ids[at]!;
-      const index = indexes[at]!;
-      const head = heads[index]!;
-      cellOf[id] = index + 1;
-      next[id] = head;
-      if (head !== NONE) previous[head] = id;
-      heads[index] = id;
-      sizes[index]!++;
+  /** Takes out the nodes that fail. Only before any leaders are known. */
+  keepFlagged(flags: Int32Array): void {
+    const { cellOf, cells } = this;
+    for (let id = 0; id < cellOf.length; id++) {
+      if (flags[id] !== 0 || cellOf[id] === 0) continue;
+      cells[cellOf[id]! - 1]!.size--;
+      cellOf[id] = 0;
     }
-    cells.forEach((cell, index) => Object.assign(cell, { head: heads[index], size: sizes[index] }));
   }
 
-  add(id: number, index: number): void {
-    const cell = this.cells[index]!;
+  add(id: number, key: string): void {
+    let cell = this.byKey.get(key);
+    if (!cell) {
+      this.byKey.set(key, (cell = new Cell(this.cells.length)));
+      this.cells.push(cell);
+    }
     const { leaders } = cell;
     const own = this.own[id]!;
-    this.cellOf[id] = index + 1;
-    this.next[id] = cell.head;
-    if (cell.head !== NONE) this.previous[cell.head] = id;
-    cell.head = id;
+    this.cellOf[id] = cell.index + 1;
+    cell.joiners.push(id);
     cell.size++;
     if (leaders.length === 0 || own < cell.top) return;
     if (own > cell.top) Object.assign(cell, { top: own, leaders: [id] });
@@ -80,34 +105,43 @@ export class Cells {
 
   /** Does nothing if the node is in no cell. */
   remove(id: number): void {
-    const cell = this.cells[this.cellOf[id]! - 1];
-    if (!cell) return;
-    const next = this.next[id]!;
-    if (cell.head === id) cell.head = next;
-    else this.next[this.previous[id]!] = next;
-    if (next !== NONE) this.previous[next] = this.previous[id]!;
+    if (this.cellOf[id] === 0) return;
+    const cell = this.cells[this.cellOf[id]! - 1]!;
     this.cellOf[id] = 0;
     cell.size--;
-    const at = this.own[id] === cell.top ? cell.leaders.lastIndexOf(id) : NONE;
-    if (at !== NONE) cell.leaders.splice(at, 1);
+    const at = this.own[id] === cell.top ? cell.leaders.lastIndexOf(id) : -1;
+    if (at >= 0) cell.leaders.splice(at, 1);
   }
 
-  /** Makes sure that the cell's `top` and `leaders` are known. */
-  lead(cell: Cell): Cell {
-    if (cell.leaders.length > 0) return cell;
-    const { own, next, order } = this;
-    const { leaders } = cell;
-    let top = own[cell.head]!;
-    for (let id = cell.head; id !== NONE; id = next[id]!) {
+  private findLeaders(cell: Cell): void {
+    const { own, cellOf, order } = this;
+    const number = cell.index + 1;
+    if (cell.joiners.length > 0 && 8 * cell.joiners.length > cell.founders.length) this.refound(cell);
+    const { founders, joiners } = cell;
+    let leaders: number[] = [];
+    let top = -(2 ** 30);
+    for (let at = founders.length - 1; at >= 0; at--) {
+      const id = founders[at]!;
       const score = own[id]!;
-      if (score < top) continue;
-      if (score > top) leaders.length = 0;
+      if (score < top || cellOf[id] !== number) continue;
+      if (score > top) leaders = [];
       top = score;
       leaders.push(id);
     }
+    const rivals = joiners.filter((id) => cellOf[id] === number && own[id]! >= top);
+    for (const id of rivals) top = Math.max(top, own[id]!);
     cell.top = top;
-    leaders.sort((a, b) => order[b]! - order[a]!);
-    return cell;
+    cell.leaders =
+      rivals.length === 0
+        ? leaders
+        : [...new Set([...leaders, ...rivals])].filter((id) => own[id] === top).sort((a, b) => order[b]! - order[a]!);
+  }
+
+  /** Forgets those that have left, so that a long series of placements does not slow down. */
+  private refound(cell: Cell): void {
+    const present = [...new Set([...cell.founders, ...cell.joiners])].filter((id) => this.cellOf[id] === cell.index + 1);
+    cell.founders = Int32Array.from(present.sort((a, b) => this.order[a]! - this.order[b]!));
+    cell.joiners.length = 0;
   }
 }
 

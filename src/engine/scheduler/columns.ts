@@ -21,14 +21,21 @@ export class Column {
     const movementCount = this.scope === "node" ? 0 : movements.count;
     const behind = nodeChanges.count - this.seenNodes + movementCount - this.seenMovements;
     if (behind === 0) return this.values;
-    const catchesUp = behind < nodes.length && this.values.length === cluster.nodeSlots;
-    const changed = catchesUp && nodeChanges.since(this.seenNodes);
-    const moved = catchesUp && (this.scope === "node" ? [] : movements.since(this.seenMovements));
+    const catchesUp =
+      behind < nodes.length &&
+      this.values.length === cluster.nodeSlots &&
+      nodeChanges.reachesBackTo(this.seenNodes) &&
+      (this.scope === "node" || movements.reachesBackTo(this.seenMovements));
     if (this.values.length !== cluster.nodeSlots) this.values = new Int32Array(cluster.nodeSlots);
     const { values } = this;
-    const stale = changed && moved ? [...changed, ...moved.map(({ node }) => node)] : nodes;
-    if (stale === nodes) [this.varies, this.first] = [false, nodes[0] ? +evaluate(nodes[0]) : 0];
-    for (const node of stale) if ((values[node.id] = +evaluate(node)) !== this.first) this.varies = true;
+    if (!catchesUp) [this.varies, this.first] = [false, nodes[0] ? +evaluate(nodes[0]) : 0];
+    const update = (node: NodeState): void => {
+      if ((values[node.id] = +evaluate(node)) !== this.first) this.varies = true;
+    };
+    if (catchesUp) {
+      for (let at = this.seenNodes; at < nodeChanges.count; at++) update(nodeChanges.at(at));
+      for (let at = this.seenMovements; at < movementCount; at++) update(movements.at(at).node);
+    } else for (const node of nodes) update(node);
     this.seenNodes = nodeChanges.count;
     this.seenMovements = movementCount;
     return values;
@@ -42,10 +49,10 @@ const newColumns = (): Map<string, Column> => new Map();
 /** The column that all pods with this key share: thousands of workloads have a few dozen requests and selectors. */
 export function sharedColumn(cluster: Cluster, key: string, scope: Scope): Column {
   const columns = cluster.derived(newColumns, []);
-  const column = columns.get(key) ?? new Column(scope);
-  columns.delete(key);
-  columns.set(key, column);
-  if (columns.size > COLUMNS_KEPT) columns.delete(columns.keys().next().value!);
+  let column = columns.get(key);
+  if (column) return column;
+  if (columns.size >= COLUMNS_KEPT) columns.delete(columns.keys().next().value!);
+  columns.set(key, (column = new Column(scope)));
   return column;
 }
 
@@ -81,14 +88,9 @@ function keepFlagged(ids: Int32Array, flags: Int32Array): Int32Array {
   return ids.subarray(0, kept);
 }
 
-/** The ids of the nodes that pass these constraints, in name order. It may use `room` to hold them. */
-export function idsPassing(cluster: Cluster, constraints: readonly Constraint[], room: Int32Array): Int32Array {
-  room.set(cluster.derived(idsOfNodes, ["Node"]));
-  let ids: Int32Array = room.subarray(0, cluster.nodes.length);
-  for (const it of constraints.filter(isShared)) {
-    const { varies, values } = verdictsOf(cluster, it);
-    if (varies || !values[ids[0] ?? 0]) ids = keepFlagged(ids, values);
-  }
-  for (const it of constraints) if (!isShared(it)) ids = ids.filter((id) => it.check(cluster.nodesById[id]!));
+/** The ids of the nodes that pass these shared constraints, in name order. */
+export function idsPassing(cluster: Cluster, constraints: readonly Constraint[]): Int32Array {
+  let ids: Int32Array = cluster.derived(idsOfNodes, ["Node"]).slice();
+  for (const it of constraints) ids = keepFlagged(ids, verdictsOf(cluster, it).values);
   return ids;
 }

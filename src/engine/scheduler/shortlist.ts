@@ -1,8 +1,8 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
-import type { DomainTally } from "../cluster/topology.js";
-import { Cells, refine, type Cell } from "./cells.js";
-import { idsPassing, sharedColumn, type Column } from "./columns.js";
+import type { DomainTally, Topology } from "../cluster/topology.js";
+import { Cells, Partition, refine, type Cell } from "./cells.js";
+import { columnName, idsPassing, isShared, sharedColumn, verdictsOf, type Column } from "./columns.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Plan, WeightedScorer } from "./plan.js";
 import type { Constraint } from "./plugin.js";
@@ -64,13 +64,13 @@ export class Shortlist {
   best(): Best {
     const { cluster } = this.plan;
     const cells = this.refresh();
-    const headOf = (cell: Cell): NodeState => cluster.nodesById[cell.head]!;
+    const headOf = (cell: Cell): NodeState => cluster.nodesById[cell.leaders[0]!]!;
     const open = cells
       .occupied()
       .filter((cell) => this.byCluster.every((constraint) => constraint.check(headOf(cell))));
     const heads = open.map(headOf);
     const sizes = open.map(({ size }) => size);
-    const totals = open.map((cell) => cells.lead(cell).top);
+    const totals = open.map(({ top }) => top);
     for (const { scorer, weight } of this.relative) {
       scorer.prepare?.(heads, sizes);
       const raws = heads.map((node) => scorer.score(node));
@@ -98,14 +98,14 @@ export class Shortlist {
     // A tally appears with the first pod that gives it something to count.
     if (!this.cells || isBehind || tallies?.length !== this.tallies?.length) {
       this.tallies = tallies;
-      this.cells = this.sortAll(new Cells(this.plan.cluster.derived(nameOrder, ["Node"]), this.cells ?? this.spare));
+      this.cells = this.sortAll();
     }
     const { cells } = this;
     for (const node of this.moved.splice(0)) {
       cells.remove(node.id);
       if (!this.byNode.every((constraint) => constraint.check(node))) continue;
       cells.own[node.id] = this.absolute.reduce((sum, { scorer, weight }) => sum + weight * scorer.score(node), 0);
-      cells.add(node.id, cells.indexOf(this.keyOf(node)));
+      cells.add(node.id, this.keyOf(node));
     }
     return cells;
   }
@@ -130,61 +130,97 @@ export class Shortlist {
   }
 
   /** As `refresh` does for one node, but a column at a time. The few nodes that hold counted pods are left in `moved`. */
-  private sortAll(cells: Cells): Cells {
+  private sortAll(): Cells {
     const { cluster } = this.plan;
-    if (scratch.length < 3 * cluster.nodeSlots) scratch = new Int32Array(3 * cluster.nodeSlots);
-    const ids = idsPassing(cluster, this.byNode, scratch);
-    const digits = scratch.subarray(cluster.nodeSlots, cluster.nodeSlots + ids.length);
-    const classes = scratch.subarray(2 * cluster.nodeSlots, 2 * cluster.nodeSlots + ids.length).fill(0);
-    for (const entry of this.absolute) this.addScores(entry, ids, cells.own);
-
-    let classCount = this.tallies ? 1 : refine(classes, 1, ids);
-    for (const { domainOf, perNode, complete } of new Set(this.tallies?.map(({ topology }) => topology))) {
-      if (perNode && complete) continue;
-      gather(domainOf, ids, digits);
-      classCount = refine(classes, classCount, perNode ? digits.map((domain) => Math.min(domain, 0)) : digits);
+    const { nodesById } = cluster;
+    const keyOf = (id: number): string => this.keyOf(nodesById[id]!, true);
+    const cells = new Cells(cluster.derived(nameOrder, ["Node"]), this.partition(), keyOf, this.cells ?? this.spare);
+    for (const constraint of this.byNode) {
+      if (isFixed(constraint)) continue;
+      if (isShared(constraint)) {
+        const { varies, values } = verdictsOf(cluster, constraint);
+        if (varies || !values[cluster.nodes[0]?.id ?? 0]) cells.keepFlagged(values);
+      } else for (const node of cluster.nodes) if (cells.has(node.id) && !constraint.check(node)) cells.remove(node.id);
     }
-    for (const entry of this.localRelative) {
-      const column = this.columnOf(entry);
-      if (column?.varies) gather(column.values, ids, digits);
-      else if (column) continue;
-      else ids.forEach((id, at) => (digits[at] = entry.scorer.score(cluster.nodesById[id]!)));
-      classCount = refine(classes, classCount, digits);
-    }
-
-    const indexes = new Int32Array(classCount).fill(-1);
-    for (let at = 0; at < ids.length; at++) {
-      const own = classes[at]!;
-      if (indexes[own]! < 0) indexes[own] = cells.indexOf(this.keyOf(cluster.nodesById[ids[at]!]!, true));
-      classes[at] = indexes[own]!;
-    }
-    cells.addAll(ids, classes);
+    for (const entry of this.absolute) this.addScores(entry, cells);
     this.moved = [...new Set(this.tallies?.flatMap(({ touched }) => [...touched]))];
     return cells;
   }
 
-  private addScores(entry: WeightedScorer, ids: Int32Array, totals: Int32Array): void {
-    const { scorer, weight } = entry;
-    const values = this.columnOf(entry)?.values;
-    if (values) return addWeighted(totals, values, weight);
-    const nodes = scorer.only?.flatMap((set) => [...set]) ?? Array.from(ids, (id) => this.plan.cluster.nodesById[id]!);
-    for (const node of new Set(nodes)) totals[node.id]! += weight * scorer.score(node);
+  /** The cells as the nodes alone decide them. Thousands of workloads have a few dozen of these between them. */
+  private partition(): Partition {
+    const { cluster } = this.plan;
+    const fixed = this.byNode.filter(isFixed);
+    const topologies = [...new Set(this.tallies?.map(({ topology }) => topology))].filter(
+      ({ perNode, complete }) => !(perNode && complete),
+    );
+    const make = (): Partition => this.newPartition(fixed, topologies);
+    if (!this.tallies || !this.localRelative.every(({ scorer }) => isFixed(scorer))) return make();
+    const key = [
+      ...fixed.map(columnName),
+      ...topologies.map(({ key, perNode }) => `${key} ${perNode}`),
+      ...this.localRelative.map((entry) => this.nameOf(entry)),
+    ].join("\n");
+    const known = cluster.derived(newPartitions, ["Node"]);
+    if (!known.has(key)) {
+      if (known.size >= PARTITIONS_KEPT) known.clear();
+      known.set(key, make());
+    }
+    return known.get(key)!;
   }
 
-  private columnOf({ name, scorer }: WeightedScorer): Column | undefined {
+  private newPartition(fixed: readonly Constraint[], topologies: readonly Topology[]): Partition {
+    const { cluster } = this.plan;
+    const ids = idsPassing(cluster, fixed);
+    const classes = new Int32Array(ids.length);
+    let classCount = this.tallies ? 1 : refine(classes, 1, ids);
+    for (const { domainOf, perNode } of topologies) {
+      const digits = gathered(domainOf, ids);
+      classCount = refine(classes, classCount, perNode ? digits.map((domain) => Math.min(domain, 0)) : digits);
+    }
+    for (const entry of this.localRelative) {
+      const column = this.columnOf(entry);
+      if (column && !column.varies) continue;
+      const digits = column ? gathered(column.values, ids) : ids.map((id) => entry.scorer.score(cluster.nodesById[id]!));
+      classCount = refine(classes, classCount, digits);
+    }
+    return new Partition(ids, classes, classCount, cluster.nodeSlots);
+  }
+
+  private addScores(entry: WeightedScorer, cells: Cells): void {
+    const { scorer, weight } = entry;
+    const values = this.columnOf(entry)?.values;
+    if (values) return addWeighted(cells.own, values, weight);
+    const nodes = scorer.only ? new Set(scorer.only.flatMap((set) => [...set])) : this.plan.cluster.nodes;
+    for (const node of nodes) if (cells.has(node.id)) cells.own[node.id]! += weight * scorer.score(node);
+  }
+
+  private nameOf({ name, scorer }: WeightedScorer): string {
+    return `${this.plan.profile.schedulerName} ${name} ${scorer.key}`;
+  }
+
+  private columnOf(entry: WeightedScorer): Column | undefined {
+    const { scorer } = entry;
     if (scorer.key === undefined) return undefined;
-    const { cluster, profile } = this.plan;
-    const column = sharedColumn(cluster, `${profile.schedulerName} ${name} ${scorer.key}`, scorer.scope);
+    const { cluster } = this.plan;
+    const column = sharedColumn(cluster, this.nameOf(entry), scorer.scope);
     column.refresh(cluster, (node) => scorer.score(node));
     return column;
   }
 }
 
-// Room for sorting nodes into cells. One call uses it at a time.
-let scratch = new Int32Array(0);
+const PARTITIONS_KEPT = 256;
+const newPartitions = (): Map<string, Partition> => new Map();
 
-function gather(values: Int32Array, ids: Int32Array, into: Int32Array): void {
-  for (let at = 0; at < ids.length; at++) into[at] = values[ids[at]!]!;
+/** Its results are shared between pods, and change only with the nodes themselves. */
+function isFixed({ key, scope }: Pick<Constraint, "key" | "scope">): boolean {
+  return key !== undefined && scope === "node";
+}
+
+function gathered(values: Int32Array, ids: Int32Array): Int32Array {
+  const digits = new Int32Array(ids.length);
+  for (let at = 0; at < ids.length; at++) digits[at] = values[ids[at]!]!;
+  return digits;
 }
 
 function addWeighted(totals: Int32Array, values: Int32Array, weight: number): void {
