@@ -42,9 +42,16 @@ export function selectingObjects<T extends KubeObject>(
   namespace: string,
   labels: Labels,
 ): T[] {
-  const pairs = pairsOf(requirementsOfLabels(labels)).sort();
-  const keys = ["", ...pairs.flatMap((first, at) => [first, ...pairs.slice(at).map((next) => `${first} ${next}`)])];
-  return keys
-    .flatMap((key) => [...objects.keyed<T>(kind, INDEXES.get(kind)!, `${namespace} ${key}`)])
-    .filter((object) => selects(podSelectorOf(object), labels));
+  const pairs = Object.keys(labels).map((key) => `${key}=${labels[key]}`).sort();
+  const found: T[] = [];
+  const look = (key: string): void => {
+    for (const object of objects.keyed<T>(kind, INDEXES.get(kind)!, `${namespace} ${key}`))
+      if (selects(podSelectorOf(object), labels)) found.push(object);
+  };
+  look("");
+  pairs.forEach((first, at) => {
+    look(first);
+    for (const next of pairs.slice(at)) look(`${first} ${next}`);
+  });
+  return found;
 }

@@ -1,5 +1,4 @@
 import { isFinished } from "../../engine/cluster/pod.js";
-import { compareText } from "../../engine/kube/meta.js";
 import { groupBy } from "../wording.js";
 import type { DrainResult, Move, Standing } from "./results.js";
 import type { PodEvent } from "./simulation.js";
@@ -23,8 +22,9 @@ export function historiesOf(events: readonly PodEvent[]): Map<string, History> {
     if (!history) histories.set(event.workloadId, (history = { events: [], change: 0, lowestChange: 0 }));
     history.events.push(event);
     if (event.pod.ready && !event.pod.terminating) history.change += event.type === "placed" ? 1 : -1;
-    if (history.change < history.lowestChange)
-      Object.assign(history, { lowestChange: history.change, lowPoint: event });
+    if (history.change >= history.lowestChange) continue;
+    history.lowestChange = history.change;
+    history.lowPoint = event;
   }
   return histories;
 }
@@ -49,16 +49,21 @@ export function movesOf(events: readonly PodEvent[]): Move[] {
   });
   const byNode = groupBy(arrived.values(), ({ pod }) => pod.nodeName);
   for (const pair of pairs) pair.to ??= byNode.get(pair.event.pod.nodeName)?.pop()?.pod.nodeName;
-  const others = [...byNode.values()].flat().reverse();
+  const others: PodEvent[] = [];
+  for (const same of byNode.values()) for (const event of same) others.push(event);
+  others.reverse();
   // A DaemonSet's pod on another node replaces nothing.
   for (const pair of pairs) if (!pair.event.pod.pinnedTo) pair.to ??= others.pop()?.pod.nodeName;
-  const single = [
-    ...pairs.map(({ event, to }) => ({ from: event.pod.nodeName!, to: to ?? null, reason: event.reason! })),
-    ...others.map(({ pod }) => ({ from: null, to: pod.nodeName!, reason: "created" as const })),
-  ];
-  return [...groupBy(single, ({ from, to, reason }) => `${from ?? "~"} ${to ?? "~"} ${reason}`)]
-    .sort(([a], [b]) => compareText(a, b))
-    .map(([, same]) => ({ from: same[0]!.from, to: same[0]!.to, pods: same.length, reason: same[0]!.reason }));
+  const moves = new Map<string, Move>();
+  const note = (from: string | null, to: string | null, reason: Move["reason"]): void => {
+    const key = `${from ?? "~"} ${to ?? "~"} ${reason}`;
+    const known = moves.get(key);
+    if (known) known.pods++;
+    else moves.set(key, { from, to, pods: 1, reason });
+  };
+  for (const { event, to } of pairs) note(event.pod.nodeName!, to ?? null, event.reason!);
+  for (const { pod } of others) note(null, pod.nodeName!, "created");
+  return [...moves.keys()].sort().map((key) => moves.get(key)!);
 }
 
 /** How far other tie-breaks move a workload's ending. */

@@ -72,9 +72,10 @@ function findStranded(outcome: Outcome, changedNodes: ReadonlySet<string>): Stra
   if (old.length > 0 || ["Pod", "DaemonSet"].includes(workload.kind)) return [];
   const planFor = replacementPlans(outcome);
   const verdicts = new Map<Plan, { groups?: NodeGroups; open?: boolean; grows?: boolean; reasons?: string[] }>();
-  return placed.flatMap((pod) => {
+  const tried = pending.length > 0 ? placed : placed.filter(({ nodeName }) => changedNodes.has(nodeName!));
+  return tried.flatMap((pod) => {
     const home = cluster.node(pod.nodeName);
-    const plan = home?.ready && (pending.length > 0 || changedNodes.has(home.name)) ? planFor(pod) : undefined;
+    const plan = home?.ready ? planFor(pod) : undefined;
     if (!home || !plan || plan.foreign || plan.gated || plan.doubts.length > 0) return [];
     if (!verdicts.has(plan)) verdicts.set(plan, {});
     const verdict = verdicts.get(plan)!;

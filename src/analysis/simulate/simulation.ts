@@ -1,7 +1,6 @@
 import type { Problem } from "../../engine/admission/problem.js";
 import { budgetState } from "../../engine/cluster/budgets.js";
 import type { Change, Cluster } from "../../engine/cluster/cluster.js";
-import { ownerIdOf } from "../../engine/cluster/object-store.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import type { PodShape } from "../../engine/cluster/pod-shape.js";
 import { isActive, isFinished, SIMULATED_EPOCH, type Pod } from "../../engine/cluster/pod.js";
@@ -190,22 +189,16 @@ export class Simulation {
     for (const id of this.guard!.endRound()) this.looping.add(id);
   }
 
-  private record(type: PodEvent["type"], pod: Pod, more?: Partial<PodEvent>): void {
-    const count = this.events.push({
-      type,
-      pod,
-      workloadId: workloadIdOf(this.cluster, pod),
-      time: this.timers.now,
-      ...more,
-    });
+  private record(type: PodEvent["type"], pod: Pod, { reason, cause, ties, feasible }: Partial<PodEvent> = {}): void {
+    const workloadId = workloadIdOf(this.cluster, pod);
+    const count = this.events.push({ type, pod, workloadId, time: this.timers.now, reason, cause, ties, feasible });
     if (count % PODS_PER_REPORT === 0) this.progress(`simulating: ${count} pod events`);
   }
 
   private wake(id: string): void {
     this.dirty.add(id);
     this.touched.add(id);
-    const object = this.cluster.objects.withId(id);
-    const parent = object && ownerIdOf(object);
+    const parent = this.cluster.objects.ownerOf(id);
     if (parent) this.dirty.add(parent);
   }
 
@@ -241,8 +234,9 @@ export class Simulation {
     this.wakeDaemonSets();
     while (this.dirty.size > 0) {
       // ReplicaSets first: a Deployment must see the pods of its last step before it takes the next.
-      const stage = (id: string): number => (id.startsWith("ReplicaSet/") ? 0 : 1);
-      const ids = [...this.dirty].sort((a, b) => stage(a) - stage(b) || compareText(a, b));
+      const isEarly = (id: string): boolean => id.startsWith("ReplicaSet/");
+      const sorted = [...this.dirty].sort();
+      const ids = sorted.filter(isEarly).concat(sorted.filter((id) => !isEarly(id)));
       this.dirty.clear();
       for (const id of ids) {
         const object = this.cluster.objects.withId(id);
@@ -277,7 +271,10 @@ export class Simulation {
     }
     const { pod, problems, changes } = creation;
     if (!pod) this.refusals.set(objectId(owner?.kind ?? "Pod", namespace, owner?.name ?? order.name), problems);
-    else for (const change of [...changes, { type: "put-pod", pod } as const]) this.apply(change);
+    else {
+      for (const change of changes) this.apply(change);
+      this.apply({ type: "put-pod", pod });
+    }
     return pod !== undefined;
   }
 

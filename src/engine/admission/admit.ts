@@ -83,10 +83,19 @@ function newAdmissionCache(): WeakMap<PodRequest, Admission> {
   return new WeakMap();
 }
 
+/** Parts that a YAML alias shares are copied apart, so that they are edited apart. */
+function copyOf<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf) as T;
+  const copy = { ...value };
+  for (const key in copy) if (typeof copy[key] === "object") copy[key] = copyOf(copy[key]);
+  return copy;
+}
+
 function runSteps(cluster: Cluster, request: PodRequest): Admission {
   const { namespace, labels, annotations = {}, owner } = request;
-  // Through JSON, so that parts which a YAML alias shares are edited apart.
-  const spec = JSON.parse(JSON.stringify({ ...request.spec, containers: request.spec.containers ?? [] })) as PodSpec;
+  const spec = copyOf(request.spec);
+  spec.containers ??= [];
   const draft: Draft = { cluster, namespace, labels, annotations, spec, defaulted: [], doubts: [] };
   const { defaulted, doubts } = draft;
   for (const step of STEPS) {

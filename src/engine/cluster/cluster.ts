@@ -21,6 +21,11 @@ export interface Movement {
   delta: 1 | -1;
 }
 
+interface Journal {
+  pods: Map<string, Pod | undefined>;
+  objects: Map<string, KubeObject | undefined>;
+}
+
 /** Indexed cluster state. `apply` is its only writer. */
 export class Cluster {
   readonly pods = new PodIndex();
@@ -32,11 +37,12 @@ export class Cluster {
   readonly nodesById: NodeState[] = [];
   /** Holds removed nodes too, so that a node keeps its id when its removal is undone. */
   private readonly slots = new Map<string, NodeState>();
-  private readonly present = new Map<string, NodeState>();
+  private slotsByName: NodeState[] = [];
   private sortedNodes: NodeState[] | undefined;
   private readonly topologies = new Map<string, Topology>();
   private readonly memos = new Map<unknown, { stamp: number; value: unknown }>();
-  private journal: Change[] | undefined;
+  /** What the trial must restore, noted at the first change of each pod or object. */
+  private journal: Journal | undefined;
   private ofThisState: Map<unknown, unknown> | undefined;
 
   /** @param capturedKinds The kinds that the source covers. A missing object of any other kind is unknown. */
@@ -47,7 +53,10 @@ export class Cluster {
 
   /** By name. */
   get nodes(): readonly NodeState[] {
-    return (this.sortedNodes ??= [...this.present.values()].sort((a, b) => compareText(a.name, b.name)));
+    if (this.sortedNodes) return this.sortedNodes;
+    if (this.slotsByName.length < this.nodesById.length)
+      this.slotsByName = this.slotsByName.concat(this.nodesById.slice(this.slotsByName.length)).sort((a, b) => compareText(a.name, b.name));
+    return (this.sortedNodes = this.slotsByName.filter(({ present }) => present));
   }
 
   get nodeSlots(): number {
@@ -55,7 +64,8 @@ export class Cluster {
   }
 
   node(name: string | undefined): NodeState | undefined {
-    return name === undefined ? undefined : this.present.get(name);
+    const node = name === undefined ? undefined : this.slots.get(name);
+    return node?.present ? node : undefined;
   }
 
   /** The node that a pod weighs on. */
@@ -121,10 +131,11 @@ export class Cluster {
   /** As `trial`, for work that awaits. Call the result once, innermost first. */
   beginTrial(): () => void {
     const { journal: outer, ofThisState } = this;
-    const journal: Change[] = (this.journal = []);
+    const journal: Journal = (this.journal = { pods: new Map(), objects: new Map() });
     return () => {
       this.journal = undefined;
-      for (const change of journal.reverse()) this.apply(change);
+      journal.objects.forEach((object, id) => this.replaceObject(id, object));
+      journal.pods.forEach((pod, id) => this.replacePod(id, pod));
       this.journal = outer;
       this.ofThisState = ofThisState;
     };
@@ -133,7 +144,7 @@ export class Cluster {
   private replacePod(id: string, after: Pod | undefined): void {
     const before = this.pods.get(id);
     if (before === after) return;
-    this.journal?.push(before ? { type: "put-pod", pod: before } : { type: "delete-pod", id });
+    if (this.journal?.pods.has(id) === false) this.journal.pods.set(id, before);
     this.pods.replace(before, after);
     const from = before && this.nodeOf(before);
     const to = after && this.nodeOf(after);
@@ -147,30 +158,29 @@ export class Cluster {
   private replaceObject(id: string, after: KubeObject | undefined): void {
     const before = this.objects.withId(id);
     if (before === after) return;
-    this.journal?.push(before ? { type: "put", object: before } : { type: "delete", id });
+    if (this.journal?.objects.has(id) === false) this.journal.objects.set(id, before);
     this.objects.replace(before, after);
     if (after?.kind === "Node") this.putNode(after);
-    else if (before?.kind === "Node") this.removeNode(this.present.get(before.metadata.name)!);
+    else if (before?.kind === "Node") this.removeNode(this.slots.get(before.metadata.name)!);
   }
 
   private putNode(object: NodeObject): void {
     const { name, labels } = object.metadata;
     let node = this.slots.get(name);
     if (!node || node.labels !== labels) this.topologies.clear();
-    if (node) node.describe(object);
-    else this.nodesById.push((node = new NodeState(this.slots.size, object)));
+    if (!node) this.nodesById.push((node = new NodeState(this.slots.size, object)));
+    else if (node.object !== object) node.describe(object);
     this.slots.set(name, node);
     this.nodeChanges.push(node);
-    if (this.present.has(name)) return;
-    this.present.set(name, node);
-    const next = this.sortedNodes?.findIndex((other) => other.name > name) ?? -1;
-    this.sortedNodes = this.sortedNodes?.toSpliced(next < 0 ? Infinity : next, 0, node);
+    if (node.present) return;
+    node.present = true;
+    this.sortedNodes = undefined;
     for (const pod of this.pods.boundTo(name)) if (!isFinished(pod)) node.account(pod, 1);
   }
 
   private removeNode(node: NodeState): void {
-    this.present.delete(node.name);
-    this.sortedNodes = this.sortedNodes?.toSpliced(this.sortedNodes.indexOf(node), 1);
+    node.present = false;
+    this.sortedNodes = undefined;
     for (const pod of [...node.pods]) node.account(pod, -1);
   }
 }

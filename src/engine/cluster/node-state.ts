@@ -10,6 +10,8 @@ export class NodeState {
   /** Dense and never reused, so per-node results can live in typed arrays of `cluster.nodeSlots`. */
   readonly id: number;
   readonly name: string;
+  /** False once the node is removed from its cluster. */
+  present = false;
   object!: NodeObject;
   labels: Labels = {};
   taints: readonly Taint[] = [];

@@ -8,6 +8,7 @@ export class ObjectStore {
   private readonly byId = new Map<string, KubeObject>();
   private readonly byScope = new SetIndex<string, KubeObject>();
   private readonly byOwner = new SetIndex<string, KubeObject>();
+  private readonly owners = new Map<string, string>();
   private readonly byKey = new Map<KeysOf, { kind: string; index: SetIndex<string, KubeObject> }>();
   private readonly versions = new Map<string, number>();
 
@@ -20,11 +21,19 @@ export class ObjectStore {
   }
 
   list<T extends KubeObject = KubeObject>(kind: string, namespace?: string): T[] {
-    return [...this.byScope.get(namespace ? `${kind}/${namespace}` : kind)] as T[];
+    const all = this.byScope.get(kind);
+    return [...(namespace && all.size > 0 ? this.byScope.get(`${kind}/${namespace}`) : all)] as T[];
   }
 
   ownedBy<T extends KubeObject = KubeObject>(ownerId: string, kind: string): T[] {
-    return [...this.byOwner.get(ownerId)].filter((object) => object.kind === kind) as T[];
+    const owned: T[] = [];
+    for (const object of this.byOwner.get(ownerId)) if (object.kind === kind) owned.push(object as T);
+    return owned;
+  }
+
+  /** The id of the controller of the object with this id. */
+  ownerOf(id: string): string | undefined {
+    return this.owners.get(id);
   }
 
   /** The objects of a kind that `keysOf` gives this key. Pass the same function each time: it names the index. */
@@ -60,7 +69,11 @@ export class ObjectStore {
     this.byScope.update(kind, object, delta);
     if (metadata.namespace) this.byScope.update(`${kind}/${metadata.namespace}`, object, delta);
     const owner = ownerIdOf(object);
-    if (owner) this.byOwner.update(owner, object, delta);
+    if (owner) {
+      this.byOwner.update(owner, object, delta);
+      if (delta > 0) this.owners.set(idOf(object), owner);
+      else this.owners.delete(idOf(object));
+    }
     for (const [keysOf, keyed] of this.byKey)
       if (keyed.kind === kind) for (const key of keysOf(object as never)) keyed.index.update(key, object, delta);
   }

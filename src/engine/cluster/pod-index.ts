@@ -81,8 +81,9 @@ export class PodIndex {
 
   /** At least the shapes with an affinity term that selects these labels. */
   shapesAimingAt(labels: Labels): Set<PodShape> {
-    const keys = [ANY_LABEL, ...Object.entries(labels).map(([key, value]) => `${key}=${value}`)];
-    return new Set(keys.flatMap((key) => [...this.shapesByTarget.get(key)]));
+    const shapes = new Set(this.shapesByTarget.get(ANY_LABEL));
+    for (const key in labels) for (const shape of this.shapesByTarget.get(`${key}=${labels[key]}`)) shapes.add(shape);
+    return shapes;
   }
 
   namespaces(): Iterable<string> {
@@ -101,7 +102,9 @@ export class PodIndex {
   }
 
   matching(namespace: string, selector: Selector): Pod[] {
-    return this.shapesMatching(namespace, selector).flatMap((shape) => [...this.byShape.get(shape)]);
+    const pods: Pod[] = [];
+    for (const shape of this.shapesMatching(namespace, selector)) for (const pod of this.byShape.get(shape)) pods.push(pod);
+    return pods;
   }
 
   /** Only `Cluster.apply` calls this. */

@@ -9,8 +9,8 @@ function selectedLabels({ metadata, spec }: Service): string[] {
 
 /** The Services whose selector matches a pod with these labels, without a scan of the namespace. */
 export function servicesSelecting(cluster: Cluster, namespace: string, labels: Labels): Service[] {
-  const near = Object.entries(labels).flatMap(([key, value]) => [
-    ...cluster.objects.keyed("Service", selectedLabels, `${namespace} ${key}=${value}`),
-  ]);
-  return [...new Set(near)].filter(({ spec }) => selects(requirementsOfLabels(spec!.selector), labels));
+  const near = new Set<Service>();
+  for (const key in labels)
+    for (const service of cluster.objects.keyed("Service", selectedLabels, `${namespace} ${key}=${labels[key]}`)) near.add(service);
+  return [...near].filter(({ spec }) => selects(requirementsOfLabels(spec!.selector), labels));
 }

@@ -188,6 +188,7 @@ function unreserve(claim: ResourceClaim, pod: Pod): Change[] {
 /** What goes or comes free with a pod. Ask before the pod is deleted. */
 export function releaseClaims(cluster: Cluster, pod: Pod): Change[] {
   const { volumes, resourceClaims } = pod.shape.spec;
+  if (!volumes?.length && !resourceClaims && cluster.objects.version("ResourceClaim") === 0) return [];
   const ephemeral = volumes?.length ? cluster.objects.ownedBy<VolumeClaim>(pod.id, CLAIM) : [];
   const devices = new Set([
     ...(resourceClaims ? deviceClaimsOf(cluster, pod).flatMap(({ claim }) => claim ?? []) : []),

@@ -45,8 +45,10 @@ const fresh = new WeakMap<Deployment, ReplicaSet>();
 function revisionsOf(cluster: Cluster, deployment: Deployment): { current: ReplicaSet; old: ReplicaSet[] } {
   const created = (set: ReplicaSet): string => set.metadata.creationTimestamp ?? "now";
   // A DeploymentConfig's revisions are ReplicationControllers.
-  const sets = ["ReplicaSet", "ReplicationController"]
-    .flatMap((kind) => cluster.objects.ownedBy<ReplicaSet>(idOf(deployment), kind))
+  const id = idOf(deployment);
+  const sets = cluster.objects
+    .ownedBy<ReplicaSet>(id, "ReplicaSet")
+    .concat(cluster.objects.ownedBy<ReplicaSet>(id, "ReplicationController"))
     .sort((a, b) => compareText(created(a), created(b)) || compareText(a.metadata.name, b.metadata.name));
   let current = sets.find((set) => sameTemplate(set.spec.template, deployment.spec.template)) ?? fresh.get(deployment);
   if (!current) {

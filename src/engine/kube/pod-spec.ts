@@ -158,9 +158,9 @@ export interface ContainerAt {
 }
 
 export function containersOf(spec: PodSpec): ContainerAt[] {
-  return (["containers", "initContainers"] as const).flatMap((list) =>
-    (spec[list] ?? []).map((container, index): ContainerAt => ({ container, path: ["spec", list, index] })),
-  );
+  const of = (list: "containers" | "initContainers"): ContainerAt[] =>
+    (spec[list] ?? []).map((container, index) => ({ container, path: ["spec", list, index] }));
+  return spec.initContainers ? of("containers").concat(of("initContainers")) : of("containers");
 }
 
 /** A copy with each container replaced. */

@@ -1,3 +1,5 @@
+import { Memo } from "./memo.js";
+
 export type Quantity = string | number;
 
 const FORM = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d+))?$/;
@@ -7,18 +9,15 @@ const BINARY_SUFFIXES = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 const EXPONENT_LIMIT = 60;
 const CACHE_LIMIT = 10_000;
 
-const cache = new Map<Quantity, bigint | undefined>();
+const parsed = new Memo<Quantity, bigint | undefined>(CACHE_LIMIT);
 
 /** Exact thousandths, rounded away from zero as the API server stores them. Undefined if it is no quantity. */
 export function parseQuantity(quantity: Quantity): bigint | undefined {
-  if (cache.has(quantity)) return cache.get(quantity);
-  if (cache.size >= CACHE_LIMIT) cache.clear();
-  const milli = parse(String(quantity).trim());
-  cache.set(quantity, milli);
-  return milli;
+  return parsed.get(quantity, parse);
 }
 
-function parse(text: string): bigint | undefined {
+function parse(quantity: Quantity): bigint | undefined {
+  const text = String(quantity).trim();
   const match = FORM.exec(text);
   if (!match || text === "") return undefined;
   const [, sign, whole = "", fraction = "", binary, decimal, exponent] = match;
@@ -60,8 +59,14 @@ export function formatMilli(resource: string, milli: bigint): string {
   return spellings.reduce((best, next) => (next.length <= best.length ? next : best));
 }
 
+const spelled = new Memo<string, string>(CACHE_LIMIT);
+
 /** An amount in the scheduler's unit, for people: long byte counts are rounded. */
 export function formatAmount(resource: string, amount: number): string {
+  return spelled.get(`${resource} ${amount}`, () => spellAmount(resource, amount));
+}
+
+function spellAmount(resource: string, amount: number): string {
   const exact = formatMilli(resource, BigInt(Math.round(amount)) * (resource === "cpu" ? 1n : 1000n));
   if (!isBytes(resource) || exact.length <= 6 || amount < 1024) return exact;
   const power = Math.min(BINARY_SUFFIXES.length, Math.floor(Math.log2(amount) / 10));

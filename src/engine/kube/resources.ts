@@ -6,7 +6,9 @@ export type Totals = Map<string, bigint>;
 export type Side = "requests" | "limits";
 
 export function totalsOf(list: ResourceList | undefined): Totals {
-  return new Map(Object.entries(list ?? {}).map(([name, quantity]) => [name, milliOf(quantity)]));
+  const totals: Totals = new Map();
+  if (list) for (const name of Object.keys(list)) totals.set(name, milliOf(list[name]));
+  return totals;
 }
 
 export function addTo(totals: Totals, more: Totals): Totals {
@@ -33,8 +35,8 @@ export function isPodLevelResource(name: string): boolean {
 
 /** The peak over the pod's life: each init container runs beside the sidecars that started before it. */
 export function containerTotals(spec: PodSpec, side: Side, whenMissing?: Totals): Totals {
-  const own = (container: Container): Totals =>
-    new Map([...(whenMissing ?? []), ...totalsOf(container.resources?.[side])]);
+  const own = ({ resources }: Container): Totals =>
+    whenMissing ? new Map([...whenMissing, ...totalsOf(resources?.[side])]) : totalsOf(resources?.[side]);
   const sidecars: Totals = new Map();
   const initPeak: Totals = new Map();
   for (const container of spec.initContainers ?? []) {
@@ -48,12 +50,14 @@ export function containerTotals(spec: PodSpec, side: Side, whenMissing?: Totals)
 /** The containers' totals, with pod-level values in their place where set. No overhead. */
 export function podTotals(spec: PodSpec, side: Side, whenMissing?: Totals): Totals {
   const totals = containerTotals(spec, side, whenMissing);
+  if (!spec.resources) return totals;
   for (const [name, milli] of totalsOf(spec.resources?.[side])) if (isPodLevelResource(name)) totals.set(name, milli);
   return totals;
 }
 
 export function podRequests(spec: PodSpec, whenMissing?: Totals): Totals {
-  return addTo(podTotals(spec, "requests", whenMissing), totalsOf(spec.overhead));
+  const totals = podTotals(spec, "requests", whenMissing);
+  return spec.overhead ? addTo(totals, totalsOf(spec.overhead)) : totals;
 }
 
 export function podLimits(spec: PodSpec): Totals {

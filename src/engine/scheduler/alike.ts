@@ -7,6 +7,7 @@ import { columnName, idsPassing, isShared, verdictsOf } from "./columns.js";
 import type { Plan } from "./plan.js";
 import type { Constraint } from "./plugin.js";
 import { compareText } from "../kube/meta.js";
+import { Memo } from "../kube/memo.js";
 
 /** Each group is in name order, and so are their first nodes. */
 export type NodeGroups = readonly (readonly NodeState[])[];
@@ -106,23 +107,24 @@ function signatureOf(cluster: Cluster, constraint: Constraint): string | undefin
   return seesLabels?.every((key) => keys.includes(key)) ? `by ${keys.join()}` : undefined;
 }
 
-const SORTINGS_KEPT = 128;
-const newSortings = (): Map<string, NodeGroups> => new Map();
+const newSortings = (): Memo<string, NodeGroups> => new Memo(256);
+const newByPlan = (): Memo<Plan, NodeGroups> => new Memo(64);
 
 /**
  * The cluster's nodes in groups that the plan cannot tell apart, so that one is judged for all: they have the same
  * blockers, word for word. Nodes that differ only in room share a group while they have enough.
  */
 export function alikeNodes(plan: Plan): NodeGroups {
+  if (plan.isSupposing) return plan.cluster.nodes.map((node) => [node]);
+  return plan.cluster.remembered(newByPlan).get(plan, groupsOf);
+}
+
+function groupsOf(plan: Plan): NodeGroups {
   const { cluster } = plan;
-  const isPlain = cluster.nodes.length > 1 && !plan.isSupposing;
-  if (!isPlain) return cluster.nodes.map((node) => [node]);
+  if (cluster.nodes.length === 0) return [];
   const signatures = plan.constraints.map((it) => signatureOf(cluster, it));
   const key = signatures.includes(undefined) ? undefined : signatures.filter(Boolean).join("\n");
-  const known = cluster.remembered(newSortings);
-  const groups = (key === undefined ? undefined : known.get(key)) ?? sortNodes(plan);
-  if (known.size >= SORTINGS_KEPT) known.clear();
-  if (key !== undefined) known.set(key, groups);
+  const groups = key === undefined ? sortNodes(plan) : cluster.remembered(newSortings).get(key, () => sortNodes(plan));
   return apart(groups, [...cluster.pods.nominatedNodes()].flatMap((name) => cluster.node(name) ?? []));
 }
 

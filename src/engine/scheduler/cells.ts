@@ -40,7 +40,7 @@ export class Partition {
 
 /** Sorts nodes into cells, and keeps each cell's leaders, so that a placement costs little more than one step per cell. */
 export class Cells {
-  /** By node id: the part of its score that needs no normalising. Set it before `add`. */
+  /** By node id: the part of its score that needs no normalising. Set it for all nodes, and again before `add`. */
   readonly own: Int32Array;
   private readonly byKey = new Map<string, Cell>();
   private readonly cells: Cell[];
@@ -59,7 +59,7 @@ export class Cells {
     spent?: Cells,
   ) {
     const old = spent?.own.length === order.length ? spent : undefined;
-    this.own = old?.own.fill(0) ?? new Int32Array(order.length);
+    this.own = old?.own ?? new Int32Array(order.length);
     this.cellOf = old?.cellOf ?? new Int32Array(order.length);
     this.cellOf.set(classOf);
     this.cells = members.map((ids, index) => new Cell(index, ids));

@@ -50,6 +50,8 @@ export function speaksForItsShape(pod: Pod): boolean {
 /** Places many pods quickly, with the answers of `decide`. It changes nothing itself. */
 export class Placer {
   private readonly spent: Shortlist[] = [];
+  private lastShape: PodShape | undefined;
+  /** The longest unused first. */
   private readonly kept = new Map<PodShape, Plan | Shortlist>();
 
   constructor(
@@ -75,8 +77,10 @@ export class Placer {
       ties,
       feasible: best.feasible,
       doubt: plan.doubts[0],
-      reserve: () =>
-        (options ? new Plan(this.cluster, plan.pod) : plan).filters.flatMap((it) => it.reserve?.(node, pod) ?? []),
+      reserve: () => {
+        const { filters } = options ? new Plan(this.cluster, plan.pod) : plan;
+        return filters.some(({ reserve }) => reserve) ? filters.flatMap((it) => it.reserve?.(node, pod) ?? []) : [];
+      },
     };
   }
 
@@ -95,10 +99,14 @@ export class Placer {
 
     const only = pod.pinnedTo ?? shape.spec.nodeName;
     let entry = this.kept.get(shape);
-    this.kept.delete(shape);
+    const before = entry;
     if (!entry?.sync()) entry = new Plan(cluster, pod);
     if (only === undefined && entry instanceof Plan) entry = new Shortlist(entry, this.spent.pop());
-    if (sharesPlan(shape)) this.kept.set(shape, entry);
+    if (entry !== before || shape !== this.lastShape) {
+      this.kept.delete(shape);
+      if (sharesPlan(shape)) this.kept.set(shape, entry);
+    }
+    this.lastShape = shape;
     if (this.kept.size > PLANS_KEPT) {
       const [oldest, dropped] = this.kept.entries().next().value!;
       this.kept.delete(oldest);

@@ -49,7 +49,7 @@ export class Plan {
   private readonly reads: readonly string[];
   private readonly stamp: number;
   private seenMovements: number;
-  private readonly supposed = new Set<Pod>();
+  private supposed: Set<Pod> | undefined;
 
   constructor(
     readonly cluster: Cluster,
@@ -65,14 +65,17 @@ export class Plan {
     this.filters = this.direct
       ? [{ name: "Kubelet", ...kubeletAdmission(this.context) }]
       : compileFilters(this.context);
-    this.constraints = this.filters.flatMap((filter) => filter.constraints);
-    this.doubts = [
-      ...doubts,
-      ...(this.foreign ? [`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`] : []),
-      ...(this.direct ? [] : profileDoubts(this.context)),
-      ...this.filters.flatMap((filter) => filter.doubts ?? []),
-    ];
-    this.reads = [...ALWAYS_READ, ...this.filters.flatMap((filter) => filter.reads ?? [])];
+    const constraints: Constraint[] = [];
+    const allDoubts = [...doubts];
+    const reads = [...ALWAYS_READ];
+    if (this.foreign) allDoubts.push(`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`);
+    if (!this.direct) allDoubts.push(...profileDoubts(this.context));
+    for (const filter of this.filters) {
+      constraints.push(...filter.constraints);
+      if (filter.doubts) allDoubts.push(...filter.doubts);
+      if (filter.reads) reads.push(...filter.reads);
+    }
+    [this.constraints, this.doubts, this.reads] = [constraints, allDoubts, reads];
     this.stamp = cluster.stamp(this.reads);
     this.seenMovements = cluster.movements.count;
   }
@@ -88,7 +91,7 @@ export class Plan {
 
   /** A `suppose` has yet to be taken back, and no cache knows of it. */
   get isSupposing(): boolean {
-    return this.supposed.size > 0;
+    return Boolean(this.supposed?.size);
   }
 
   /** Why another of the feasible nodes may win than the one that `rank` puts first. */
@@ -98,10 +101,13 @@ export class Plan {
 
   /** Compiled on first use, against the cluster as it is then: `sync` first. */
   get scorers(): readonly WeightedScorer[] {
-    return (this.compiledScorers ??= (this.direct ? [] : this.profile.scorers).flatMap(({ name, weight }) => {
+    if (this.compiledScorers) return this.compiledScorers;
+    const scorers: WeightedScorer[] = [];
+    for (const { name, weight } of this.direct ? [] : this.profile.scorers) {
       const scorer = pluginNamed(this.cluster.behaviour, name)?.scorer?.(this.context);
-      return scorer ? [{ name, weight, scorer }] : [];
-    }));
+      if (scorer) scorers.push({ name, weight, scorer });
+    }
+    return (this.compiledScorers = scorers);
   }
 
   /**
@@ -122,6 +128,7 @@ export class Plan {
 
   /** Pretends, for the filters only, that a pod came or went. The caller must take it back. */
   suppose(pod: Pod, node: NodeState, delta: 1 | -1): void {
+    this.supposed ??= new Set();
     if (!this.supposed.delete(pod)) this.supposed.add(pod);
     node.account(pod, delta);
     for (const filter of this.filters) filter.track?.(pod, node, delta, true);

@@ -1,5 +1,5 @@
 import { containersOf } from "../kube/pod-spec.js";
-import type { Foreign } from "../kube/profile.js";
+import type { Foreign, Profile } from "../kube/profile.js";
 import { resourceIndex } from "../kube/resources.js";
 import type { CompiledFilter, Constraint, PluginContext } from "./plugin.js";
 import { pluginNamed } from "./plugins/index.js";
@@ -9,8 +9,8 @@ export type NamedFilter = CompiledFilter & { name: string };
 /** The profile's filters, in its order. */
 export function compileFilters(context: PluginContext): NamedFilter[] {
   const filters = compileEach(context);
+  if (!filters.some(({ supplies }) => supplies?.length)) return filters;
   const supplied = filters.flatMap(({ supplies }) => supplies ?? []);
-  if (supplied.length === 0) return filters;
   return filters.map((filter) => ({ ...filter, constraints: filter.constraints.map((it) => waived(it, supplied)) }));
 }
 
@@ -21,17 +21,22 @@ function waived(constraint: Constraint, supplied: readonly string[]): Constraint
   return { ...constraint, key: undefined, check: (node) => !node.allocatable[index] || constraint.check(node) };
 }
 
-/** A profile can switch a plugin's PreFilter and Filter off apart. */
 function compileEach(context: PluginContext): NamedFilter[] {
   const { filters, preFilters } = context.profile;
-  return [...filters, ...preFilters.filter((name) => !filters.includes(name))].flatMap((name): NamedFilter[] => {
+  const all: NamedFilter[] = [];
+  for (const name of filters.concat(preFilters.filter((other) => !filters.includes(other)))) {
     const compiled = pluginNamed(context.cluster.behaviour, name)?.filter?.(context);
-    if (!compiled) return [];
-    if (!preFilters.includes(name)) return [{ name, ...compiled, refusal: undefined, onlyNodes: undefined }];
-    if (filters.includes(name) || compiled.refusal) return [{ name, ...compiled }];
-    const { onlyNodes, reads } = compiled;
-    return [{ name, onlyNodes, reads, constraints: onlyNodes ? [narrowedTo(name, onlyNodes)] : [] }];
-  });
+    if (compiled) all.push(asProfileRuns(name, compiled, context.profile));
+  }
+  return all;
+}
+
+/** A profile can switch a plugin's PreFilter and Filter off apart. */
+function asProfileRuns(name: string, compiled: CompiledFilter, { filters, preFilters }: Profile): NamedFilter {
+  if (!preFilters.includes(name)) return { name, ...compiled, refusal: undefined, onlyNodes: undefined };
+  if (filters.includes(name) || compiled.refusal) return Object.assign(compiled, { name });
+  const { onlyNodes, reads } = compiled;
+  return { name, onlyNodes, reads, constraints: onlyNodes ? [narrowedTo(name, onlyNodes)] : [] };
 }
 
 function narrowedTo(plugin: string, names: ReadonlySet<string>): Constraint {

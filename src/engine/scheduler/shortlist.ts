@@ -5,7 +5,8 @@ import { Cells, Partition, refine, type Cell } from "./cells.js";
 import { columnName, idsPassing, isShared, sharedColumn, verdictsOf, type Column } from "./columns.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Plan, WeightedScorer } from "./plan.js";
-import type { Constraint } from "./plugin.js";
+import type { Constraint, Scorer } from "./plugin.js";
+import { Memo } from "../kube/memo.js";
 
 export interface Best {
   /** How many nodes pass. */
@@ -35,6 +36,7 @@ export class Shortlist {
   private readonly absolute: WeightedScorer[];
   private readonly relative: WeightedScorer[];
   private readonly localRelative: WeightedScorer[];
+  private readonly counting: (Constraint | Scorer)[];
   /** Undefined if some plugin does not say what it depends on, and then each node is its own cell. */
   private tallies: DomainTally[] | undefined;
   private cells: Cells | undefined;
@@ -53,6 +55,7 @@ export class Shortlist {
     this.absolute = scorers.filter(({ scorer }) => scorer.scope !== "cluster" && scorer.normalization === "none");
     this.relative = scorers.filter((entry) => !this.absolute.includes(entry));
     this.localRelative = this.relative.filter(({ scorer }) => scorer.scope !== "cluster");
+    this.counting = [...this.byCluster, ...scorers.map(({ scorer }) => scorer)].filter(({ scope }) => scope === "cluster");
   }
 
   /** False if the plan is stale. */
@@ -64,25 +67,34 @@ export class Shortlist {
   best(): Best {
     const { cluster } = this.plan;
     const cells = this.refresh();
-    const headOf = (cell: Cell): NodeState => cluster.nodesById[cell.leaders[0]!]!;
-    const open = cells
-      .occupied()
-      .filter((cell) => this.byCluster.every((constraint) => constraint.check(headOf(cell))));
-    const heads = open.map(headOf);
-    const sizes = open.map(({ size }) => size);
-    const totals = open.map(({ top }) => top);
-    for (const { scorer, weight } of this.relative) {
+    const open: Cell[] = [];
+    const heads: NodeState[] = [];
+    const sizes: number[] = [];
+    const totals: number[] = [];
+    let feasible = 0;
+    for (const cell of cells.occupied()) {
+      const head = cluster.nodesById[cell.leaders[0]!]!;
+      if (!passesAll(this.byCluster, head)) continue;
+      open.push(cell);
+      heads.push(head);
+      sizes.push(cell.size);
+      totals.push(cell.top);
+      feasible += cell.size;
+    }
+    const raws = totals.slice();
+    // With one cell there is nothing to compare.
+    for (const { scorer, weight } of open.length > 1 ? this.relative : []) {
       scorer.prepare?.(heads, sizes);
-      const raws = heads.map((node) => scorer.score(node));
+      for (let at = 0; at < heads.length; at++) raws[at] = scorer.score(heads[at]!);
       const [min, max] = rangeOf(scorer.normalization, raws);
-      raws.forEach((raw, at) => (totals[at]! += weight * normalized(scorer.normalization, raw, min, max)));
+      for (let at = 0; at < heads.length; at++) totals[at]! += weight * normalized(scorer.normalization, raws[at]!, min, max);
     }
     const [, top] = rangeOf("none", totals);
     const order = cluster.derived(nameOrder, ["Node"]);
     const lists = open.filter((_, at) => totals[at] === top).map(({ leaders }) => leaders);
     lists.sort((a, b) => order[a.at(-1)!]! - order[b.at(-1)!]!);
     return {
-      feasible: sizes.reduce((sum, size) => sum + size, 0),
+      feasible,
       ties: lists.reduce((sum, list) => sum + list.length, 0),
       pick(index) {
         let at = 0;
@@ -103,7 +115,7 @@ export class Shortlist {
     const { cells } = this;
     for (const node of this.moved.splice(0)) {
       cells.remove(node.id);
-      if (!this.byNode.every((constraint) => constraint.check(node))) continue;
+      if (!passesAll(this.byNode, node)) continue;
       cells.own[node.id] = this.absolute.reduce((sum, { scorer, weight }) => sum + weight * scorer.score(node), 0);
       cells.add(node.id, this.keyOf(node));
     }
@@ -112,10 +124,9 @@ export class Shortlist {
 
   private currentTallies(): DomainTally[] | undefined {
     const tallies: DomainTally[] = [];
-    for (const part of [...this.byCluster, ...this.relative.map(({ scorer }) => scorer)]) {
-      if (part.scope !== "cluster") continue;
+    for (const part of this.counting) {
       if (!part.tallies) return undefined;
-      tallies.push(...part.tallies);
+      for (const tally of part.tallies) tallies.push(tally);
     }
     return tallies;
   }
@@ -142,8 +153,17 @@ export class Shortlist {
         if (varies || !values[cluster.nodes[0]?.id ?? 0]) cells.keepFlagged(values);
       } else for (const node of cluster.nodes) if (cells.has(node.id) && !constraint.check(node)) cells.remove(node.id);
     }
-    for (const entry of this.absolute) this.addScores(entry, cells);
-    this.moved = [...new Set(this.tallies?.flatMap(({ touched }) => [...touched]))];
+    const terms: Term[] = [];
+    const unshared = this.absolute.filter((entry) => {
+      const column = this.columnOf(entry);
+      if (column) terms.push({ weight: entry.weight, values: column.values });
+      return !column;
+    });
+    setWeightedSum(cells.own, terms);
+    for (const entry of unshared) this.addScores(entry, cells);
+    const touched = new Set<NodeState>();
+    for (const tally of this.tallies ?? []) for (const node of tally.touched) touched.add(node);
+    this.moved = [...touched];
     return cells;
   }
 
@@ -161,12 +181,7 @@ export class Shortlist {
       ...topologies.map(({ key, perNode }) => `${key} ${perNode}`),
       ...this.localRelative.map((entry) => this.nameOf(entry)),
     ].join("\n");
-    const known = cluster.derived(newPartitions, ["Node"]);
-    if (!known.has(key)) {
-      if (known.size >= PARTITIONS_KEPT) known.clear();
-      known.set(key, make());
-    }
-    return known.get(key)!;
+    return cluster.derived(newPartitions, ["Node"]).get(key, make);
   }
 
   private newPartition(fixed: readonly Constraint[], topologies: readonly Topology[]): Partition {
@@ -189,9 +204,8 @@ export class Shortlist {
 
   private addScores(entry: WeightedScorer, cells: Cells): void {
     const { scorer, weight } = entry;
-    const values = this.columnOf(entry)?.values;
-    if (values) return addWeighted(cells.own, values, weight);
-    const nodes = scorer.only ? new Set(scorer.only.flatMap((set) => [...set])) : this.plan.cluster.nodes;
+    const { only } = scorer;
+    const nodes = !only ? this.plan.cluster.nodes : only.length === 1 ? only[0]! : new Set(only.flatMap((set) => [...set]));
     for (const node of nodes) if (cells.has(node.id)) cells.own[node.id]! += weight * scorer.score(node);
   }
 
@@ -209,12 +223,16 @@ export class Shortlist {
   }
 }
 
-const PARTITIONS_KEPT = 256;
-const newPartitions = (): Map<string, Partition> => new Map();
+const newPartitions = (): Memo<string, Partition> => new Memo(256);
 
 /** Its results are shared between pods, and change only with the nodes themselves. */
 function isFixed({ key, scope }: Pick<Constraint, "key" | "scope">): boolean {
   return key !== undefined && scope === "node";
+}
+
+function passesAll(constraints: readonly Constraint[], node: NodeState): boolean {
+  for (const constraint of constraints) if (!constraint.check(node)) return false;
+  return true;
 }
 
 function gathered(values: Int32Array, ids: Int32Array): Int32Array {
@@ -223,6 +241,15 @@ function gathered(values: Int32Array, ids: Int32Array): Int32Array {
   return digits;
 }
 
-function addWeighted(totals: Int32Array, values: Int32Array, weight: number): void {
-  for (let id = 0; id < totals.length; id++) totals[id]! += weight * values[id]!;
+interface Term {
+  values: Int32Array;
+  weight: number;
+}
+
+/** Two terms in a pass, which is what a stock profile has. */
+function setWeightedSum(totals: Int32Array, terms: readonly Term[]): void {
+  const none = { values: totals, weight: 0 };
+  const [{ values: a, weight: aWeight } = none, { values: b, weight: bWeight } = none, ...rest] = terms;
+  for (let id = 0; id < totals.length; id++) totals[id] = Math.imul(aWeight, a[id]!) + Math.imul(bWeight, b[id]!);
+  for (const { values, weight } of rest) for (let id = 0; id < totals.length; id++) totals[id]! += weight * values[id]!;
 }

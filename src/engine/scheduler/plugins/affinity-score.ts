@@ -24,6 +24,7 @@ export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer
   ]);
   const tallies = new TalliesByKey(cluster);
   const track: Tracker = (other, node, delta) => {
+    if (preferences.length + other.shape.terms.length === 0) return;
     for (const term of termsFor(other.shape)) tallies.add(term.topologyKey, node, delta * pullOf(term));
   };
   const shapes = new Set(preferences.flatMap((term) => shapesMatchingTerm(cluster, term)));

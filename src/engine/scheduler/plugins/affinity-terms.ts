@@ -4,6 +4,7 @@ import type { AffinityTerm, PodShape } from "../../cluster/pod-shape.js";
 import type { Pod } from "../../cluster/pod.js";
 import { DomainTally } from "../../cluster/topology.js";
 import { formatSelector, selects } from "../../kube/selector.js";
+import { Memo } from "../../kube/memo.js";
 
 export function termMatches(cluster: Cluster, term: AffinityTerm, shape: PodShape): boolean {
   if (!selects(term.selector, shape.labels)) return false;
@@ -82,9 +83,6 @@ export class TalliesByKey {
 
 /** Remembers an answer per shape, since every replica gives the same. */
 export function perShape<T>(derive: (shape: PodShape) => T): (shape: PodShape) => T {
-  const known = new WeakMap<PodShape, T>();
-  return (shape) => {
-    if (!known.has(shape)) known.set(shape, derive(shape));
-    return known.get(shape) as T;
-  };
+  const known = new Memo<PodShape, T>(4096);
+  return (shape) => known.get(shape, derive);
 }

@@ -1,7 +1,7 @@
 import type { NodeState } from "../../cluster/node-state.js";
 import type { ScoringStrategy } from "../../kube/profile.js";
 import { amountOf, percentOf } from "../../kube/quantity.js";
-import { CPU, MEMORY, podRequests, resourceIndex, SCORING_DEFAULTS, type Totals } from "../../kube/resources.js";
+import { CPU, MEMORY, podRequests, resourceIndex, SCORING_DEFAULTS } from "../../kube/resources.js";
 import type { Plugin, PluginContext, Scorer } from "../plugin.js";
 
 interface Demand {
@@ -13,13 +13,13 @@ interface Demand {
 const ALWAYS_SCORED = ["cpu", "memory", "ephemeral-storage"];
 
 /** An extended resource counts only for a pod that asks for it. */
-function demandsOf(resources: { name: string; weight?: number }[], totals: Totals): Demand[] {
+function demandsOf(resources: { name: string; weight?: number }[], requested: (name: string) => number): Demand[] {
   return resources
     .map(({ name, weight = 1 }) => ({
       name,
       weight,
       index: resourceIndex(name),
-      amount: amountOf(name, totals.get(name) ?? 0n),
+      amount: requested(name),
     }))
     .filter(({ name, amount }) => amount > 0 || ALWAYS_SCORED.includes(name));
 }
@@ -35,7 +35,9 @@ function alongShape(shape: ScoringStrategy["shape"], utilization: number): numbe
 export function fitScorer({ pod, profile }: PluginContext): Scorer {
   const { type, resources, shape } = profile.fit.strategy;
   // Unlike the filter and the balance score, this score does not see the incoming pod's pod-level requests.
-  const demands = demandsOf(resources, podRequests({ ...pod.shape.spec, resources: undefined }, SCORING_DEFAULTS));
+  const { spec } = pod.shape;
+  const totals = podRequests(spec.resources ? { ...spec, resources: undefined } : spec, SCORING_DEFAULTS);
+  const demands = demandsOf(resources, (name) => amountOf(name, totals.get(name) ?? 0n));
   const byShape = type === "RequestedToCapacityRatio";
   return {
     scope: "load",
@@ -63,7 +65,7 @@ export function fitScorer({ pod, profile }: PluginContext): Scorer {
 }
 
 /** 100 less the standard deviation of the resources' fill, in upstream's order of float operations. */
-function balance(node: NodeState, demands: Demand[], withPod: boolean, fills: Float64Array): number {
+function balance(node: NodeState, demands: Demand[], withPod: boolean, fills: number[]): number {
   let count = 0;
   let total = 0;
   for (const { index, amount } of demands) {
@@ -85,9 +87,9 @@ export const balancedAllocation: Plugin = {
   name: "NodeResourcesBalancedAllocation",
   scorer({ pod, profile, cluster: { behaviour } }) {
     const resources = profile.balancedResources.map((name) => ({ name }));
-    const demands = demandsOf(resources, podRequests(pod.shape.spec));
+    const demands = demandsOf(resources, (name) => pod.shape.requests.find((it) => it.name === name)?.amount ?? 0);
     if (behaviour.balanceSkipsBestEffort && demands.every(({ amount }) => amount === 0)) return undefined;
-    const fills = new Float64Array(demands.length);
+    const fills = demands.map(() => 0.5);
     return {
       scope: "load",
       key: demands.map(({ index, amount }) => `${index}=${amount}`).join(),

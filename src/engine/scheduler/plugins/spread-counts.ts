@@ -6,6 +6,7 @@ import type { Constraint, PluginContext } from "../plugin.js";
 import { nodeAffinityConstraints } from "./node-affinity.js";
 import type { SpreadRule } from "./spread-rules.js";
 import { taintConstraint } from "./taint-toleration.js";
+import { Memo } from "../../kube/memo.js";
 
 /** What a node must pass for its pods and its domain to take part in a rule. */
 function policyTests({ pod: { shape }, cluster }: PluginContext, { source }: SpreadRule): Constraint[] {
@@ -39,8 +40,7 @@ interface Field {
   counted: ReadonlyMap<number, readonly NodeState[]>;
 }
 
-const FIELDS_KEPT = 256;
-const newFields = (): Map<string, Field> => new Map();
+const newFields = (): Memo<string, Field> => new Memo(256);
 
 /** The nodes and domains that take part. Workloads with the same selector share the answer while no node changes. */
 function fieldOf(context: PluginContext, rule: SpreadRule, keys: readonly Topology[]): Field {
@@ -52,8 +52,7 @@ function fieldOf(context: PluginContext, rule: SpreadRule, keys: readonly Topolo
     keys.map((it) => it.key),
     policyTests(context, rule).map((it) => it.key ?? it.wanted),
   ]);
-  if (!fields.has(name)) {
-    if (fields.size >= FIELDS_KEPT) fields.clear();
+  return fields.get(name, () => {
     const nodes = cluster.nodes.filter(spreadEligibility(context, rule, keys));
     const eligible = new Uint8Array(cluster.nodeSlots);
     const counted = new Map<number, NodeState[]>();
@@ -62,9 +61,8 @@ function fieldOf(context: PluginContext, rule: SpreadRule, keys: readonly Topolo
       const domain = domainOf[node.id]!;
       if (!counted.get(domain)?.push(node)) counted.set(domain, [node]);
     }
-    fields.set(name, { eligible, counted });
-  }
-  return fields.get(name)!;
+    return { eligible, counted };
+  });
 }
 
 /** An empty selector counts nobody, and neither does a pod on its way out. */
@@ -83,9 +81,11 @@ export function forEachCounted(
   visit: (node: NodeState) => void,
 ): void {
   if (!rule.selector?.length) return;
-  for (const other of cluster.pods.matching(pod.shape.namespace, rule.selector)) {
-    const node = cluster.nodeOf(other);
-    if (node && !other.terminating) visit(node);
+  for (const shape of cluster.pods.shapesMatching(pod.shape.namespace, rule.selector)) {
+    for (const other of cluster.pods.ofShape(shape)) {
+      const node = cluster.nodeOf(other);
+      if (node && !other.terminating) visit(node);
+    }
   }
 }
 
