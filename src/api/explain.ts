@@ -73,6 +73,6 @@ function targetIds(
   }
   if (submitted && manifests.size === 0) throw new UsageError("the manifests hold no workload to explain");
   if (submitted) return [...manifests.keys()];
-  const pending = [...cluster.pods.waiting].filter(({ shape }) => isInScope(scope, shape.namespace, shape.labels));
+  const pending = cluster.pods.waiting.filter(({ shape }) => isInScope(scope, shape.namespace, shape.labels));
   return [...new Set(pending.map((pod) => workloadIdOf(cluster, pod)))].sort(compareText);
 }

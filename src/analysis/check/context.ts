@@ -69,7 +69,7 @@ export function playOut(inputs: CheckInputs, seed = 0, live = settleLive(inputs.
   const subjectOf = (workload: Workload): Subject =>
     new Subject(simulation, workload, accepted.has(workload.id), accepted.get(workload.id)?.live);
   const labelsOf = ({ object, id }: Workload): KubeObject["metadata"]["labels"] =>
-    object?.metadata.labels ?? [...cluster.pods.ownedBy(id)][0]?.shape.labels;
+    object?.metadata.labels ?? cluster.pods.ownedBy(id)[0]?.shape.labels;
   const workloads = submitted
     ? changedWorkloads(cluster, accepted, events)
     : listWorkloads(cluster).filter((workload) => isInScope(scope, workload.namespace, labelsOf(workload)));

@@ -7,6 +7,7 @@ import type { Plan } from "../../engine/scheduler/plan.js";
 import { Simulation } from "../simulate/simulation.js";
 import { Subject } from "./subject.js";
 import { fitsAnywhere } from "../../engine/scheduler/alike.js";
+import type { NodeState } from "../../engine/cluster/node-state.js";
 
 /** Whether no old pod may go until a new one is ready. */
 export function mustSurge({ workload: { kind, object } }: Subject): boolean {
@@ -25,16 +26,14 @@ function spreadsLeaveRoom(plan: Plan, desired: number): boolean {
   return plan.constraints.every(({ subject }) => {
     if (subject?.type !== "spread") return true;
     const { counts } = subject;
-    const { domainOf, values } = counts.tally.topology;
-    const [roomy, empty] = [new Set<number>(), new Set<number>()];
-    for (const node of counts.tooFewDomains ? [] : plan.cluster.nodes) {
-      const domain = domainOf[node.id]!;
-      if (!counts.tally.covers(node) || roomy.has(domain) || !others.every((it) => it.check(node))) continue;
-      roomy.add(domain);
-      if (counts.tally.at(node) === 0) empty.add(domain);
-      if (roomy.size === values.length || empty.size >= desired) return true;
+    if (counts.tooFewDomains) return false;
+    const hasRoom = (node: NodeState): boolean => others.every((it) => it.check(node));
+    let [full, empty] = [0, 0];
+    for (const { count, nodes } of counts.domains()) {
+      if (!nodes.some(hasRoom)) full++;
+      else if (count === 0 && ++empty >= desired) return true;
     }
-    return !counts.tooFewDomains && roomy.size === counts.domains().length;
+    return full === 0;
   });
 }
 

@@ -2,7 +2,7 @@ import type { Cluster } from "../../engine/cluster/cluster.js";
 import type { NodeState } from "../../engine/cluster/node-state.js";
 import { writtenTerms } from "../../engine/cluster/pod-shape.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
-import { labelOf, timeOf, valueAt } from "../../engine/kube/meta.js";
+import { labelOf, timeOf, valueAt, type Labels } from "../../engine/kube/meta.js";
 import { domainOf, poolOf, providerOfLabel, type Label } from "../../engine/kube/providers.js";
 import { formatTaint } from "../../engine/kube/taints.js";
 import { requiredEntries } from "../explain/causes/selector.js";
@@ -10,6 +10,8 @@ import { DEPRECATED_KEYS } from "../explain/near-miss.js";
 import { groupBy } from "../wording.js";
 import { MINUTE } from "./moment.js";
 import { poolLabelOf, reservingTaints } from "./node-sets.js";
+import { Memo } from "../../engine/kube/memo.js";
+import { SetIndex } from "../../engine/cluster/set-index.js";
 
 export interface Pool extends Label {
   nodes: NodeState[];
@@ -17,9 +19,29 @@ export interface Pool extends Label {
   managed: boolean;
 }
 
+interface Reading {
+  pool: string | undefined;
+  /** The keys that no machine sets. */
+  ownKeys: string[];
+}
+
+const readings = new WeakMap<Labels, Reading>();
+
+/** Kept with the labels, since a what-if changes those of few nodes. */
+function readingOf(node: NodeState): Reading {
+  const { labels } = node;
+  if (!readings.has(labels)) {
+    const ownKeys = Object.keys(labels).filter((key) => !machineKeys.get(key, isSetByMachine));
+    readings.set(labels, { pool: JSON.stringify(poolLabelOf(node)), ownKeys });
+  }
+  return readings.get(labels)!;
+}
+
+const machineKeys = new Memo<string, boolean>(1024);
+
 function findPools(cluster: Cluster): Pool[] {
-  const groups = groupBy(cluster.nodes, (node) => JSON.stringify(poolLabelOf(node) ?? null));
-  groups.delete("null");
+  const groups = groupBy(cluster.nodes, (node) => readingOf(node).pool);
+  groups.delete(undefined);
   return [...groups.values()].map((nodes) => ({
     ...poolLabelOf(nodes[0]!)!,
     nodes,
@@ -62,18 +84,19 @@ function newerSide(holders: NodeState[], others: NodeState[]): Drift["newer"] {
 
 function findDrifts(cluster: Cluster): Drift[] {
   const marksOf = {
-    label: (node: NodeState) => Object.keys(node.labels).filter((key) => !isSetByMachine(key)),
+    label: (node: NodeState) => readingOf(node).ownKeys,
     taint: (node: NodeState) => reservingTaints(node).map(formatTaint),
   };
   return poolsOf(cluster).flatMap((pool) =>
     (["label", "taint"] as const).flatMap((type) => {
       // A node that is still starting has yet to get some of its labels and lose some of its taints.
       const nodes = pool.nodes.filter((node) => node.ready);
-      const marks = nodes.flatMap((node) => marksOf[type](node).map((key) => ({ key, node })));
-      return [...groupBy(marks, ({ key }) => key)]
-        .filter(([, same]) => same.length < nodes.length)
-        .map(([key, same]): Drift => {
-          const holders = new Set(same.map(({ node }) => node));
+      const carriers = new SetIndex<string, NodeState>();
+      for (const node of nodes) for (const key of marksOf[type](node)) carriers.update(key, node, 1);
+      return [...carriers.keys()]
+        .filter((key) => carriers.get(key).size < nodes.length)
+        .map((key): Drift => {
+          const holders = carriers.get(key);
           const others = nodes.filter((node) => !holders.has(node));
           return { pool, type, key, holders: [...holders], others, newer: newerSide([...holders], others) };
         });

@@ -47,7 +47,9 @@ export class Subject extends Outcome {
 
   /** The node of each placed pod. */
   get homes(): readonly NodeState[] {
-    return (this.knownHomes ??= this.placed.map(({ nodeName }) => this.cluster.node(nodeName)).filter((node) => node !== undefined));
+    return (this.knownHomes ??= this.placed
+      .map(({ nodeName }) => this.cluster.node(nodeName))
+      .filter((node) => node !== undefined));
   }
 
   /** Why its pods wait, or why those that run could not come back. Empty if all is well, or berth cannot be sure. */

@@ -9,10 +9,12 @@ import { withNearbyNodes } from "./causes/nearby.js";
 import { affinityCause, antiAffinityCause, portCause } from "./causes/neighbours.js";
 import { nodeNameCause } from "./causes/node-name.js";
 import { resourceCause } from "./causes/resources.js";
-import { selectorCause } from "./causes/selector.js";
+import { selectorCause, selectorOrigin } from "./causes/selector.js";
 import { skewCause, spreadKeyCause } from "./causes/spread.js";
 import { tolerationCause } from "./causes/toleration.js";
 import { blockerOf, lastingRows, nodesOfRows, smallestConflict, type Row } from "./matrix.js";
+import { Memo } from "../../engine/kube/memo.js";
+import { countOf } from "../wording.js";
 
 export interface Diagnosis {
   /** Several only when each alone would leave no node. */
@@ -60,10 +62,20 @@ const NO_NODES: Cause = {
   repairs: [],
 };
 
+const newSelectorCauses = (): Memo<string, Cause> => new Memo(256);
+
+/** One renamed label strands thousands of workloads for the same reason. */
+function sharedSelectorCause({ plan: { cluster }, rows, defaulted }: Blocked, constraint: Constraint): Cause {
+  const workOut = (): Cause => selectorCause(nodesOfRows(rows), constraint, defaulted);
+  const { key, code, path } = constraint;
+  if (key === undefined || countOf(rows) < cluster.nodes.length) return workOut();
+  const question = JSON.stringify([key, code, path, selectorOrigin(constraint, defaulted)]);
+  return cluster.derived(newSelectorCauses, ["Node"]).get(question, workOut);
+}
+
 function lastingCause(blocked: Blocked): Cause {
   const [first, second] = blocked.conflict;
-  if (!second && first!.plugin === "NodeAffinity")
-    return selectorCause(nodesOfRows(blocked.rows), first!, blocked.defaulted);
+  if (!second && first!.plugin === "NodeAffinity") return sharedSelectorCause(blocked, first!);
   return (
     tolerationCause(blocked) ??
     claimCause(blocked, true) ??

@@ -5,6 +5,7 @@ import { valueMeets, type Requirement } from "../../engine/kube/selector.js";
 import { isPassingTaint, type Taint, type Toleration } from "../../engine/kube/taints.js";
 import { editDistance } from "../../input/manifest/spelling.js";
 import type { Repair } from "../repair.js";
+import { Memo } from "../../engine/kube/memo.js";
 
 /** Old keys of labels and taints, with their successors. */
 export const DEPRECATED_KEYS: ReadonlyMap<string, string> = new Map([
@@ -61,9 +62,13 @@ export function keyLikeness(written: string, actual: string): Likeness | undefin
   return writtenPrefix === actualPrefix && wordLikeness(writtenName, actualName) === "typo" ? "typo" : undefined;
 }
 
+// Thousands of nodes have the same few values.
+const valueLikenesses = new Memo<string, Likeness | undefined>(1024);
+
 function valueLikeness(node: NodeState, key: string, written: string, actual: string): Likeness | undefined {
   if (key === HOSTNAME_LABEL && written === node.name) return "node-name";
-  return written + actual === "true" ? "flag" : wordLikeness(written, actual);
+  if (written + actual === "true") return "flag";
+  return valueLikenesses.get(`${written}\n${actual}`, () => wordLikeness(written, actual));
 }
 
 /** Repairs for a field that names an object which does not exist, when one with nearly that name does. */

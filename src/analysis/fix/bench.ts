@@ -79,7 +79,7 @@ export class Bench {
         simulation.settle();
       }
       for (const it of readable.filter(isIdle)) store(cluster, planApply(cluster, it));
-      for (const pod of [...cluster.pods.waiting]) {
+      for (const pod of cluster.pods.waiting) {
         if (hasQuota(pod.shape.namespace) || wanted.has(workloadIdOf(cluster, pod))) continue;
         cluster.apply({ type: "delete-pod", id: pod.id });
       }

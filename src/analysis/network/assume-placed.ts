@@ -9,7 +9,7 @@ export const ASSUMED_NODE = "some node";
 export function assumePlaced(simulation: Simulation): void {
   const { cluster } = simulation;
   const started = (pod: Pod): Pod => ({ ...pod, nodeName: ASSUMED_NODE, phase: "Running", ready: true });
-  const startable = (): Pod[] => [...cluster.pods.waiting].filter(({ simulated }) => simulated);
+  const startable = (): Pod[] => cluster.pods.waiting.filter(({ simulated }) => simulated);
   for (let pods = startable(); pods.length > 0; pods = startable()) {
     for (const pod of pods) simulation.apply({ type: "put-pod", pod: started(pod) });
     simulation.settle();

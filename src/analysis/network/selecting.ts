@@ -42,7 +42,9 @@ export function selectingObjects<T extends KubeObject>(
   namespace: string,
   labels: Labels,
 ): T[] {
-  const pairs = Object.keys(labels).map((key) => `${key}=${labels[key]}`).sort();
+  const pairs = Object.keys(labels)
+    .map((key) => `${key}=${labels[key]}`)
+    .sort();
   const found: T[] = [];
   const look = (key: string): void => {
     for (const object of objects.keyed<T>(kind, INDEXES.get(kind)!, `${namespace} ${key}`))

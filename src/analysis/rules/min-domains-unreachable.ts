@@ -33,4 +33,8 @@ const latent = workloadRule({ id }, function* (subject, { spec }) {
   }
 });
 
-export default { id, bySubject: true, check: (context) => [...blocking.check(context), ...latent.check(context)] } satisfies Rule;
+export default {
+  id,
+  bySubject: true,
+  check: (context) => [...blocking.check(context), ...latent.check(context)],
+} satisfies Rule;

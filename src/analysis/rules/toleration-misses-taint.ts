@@ -43,4 +43,8 @@ const silent = workloadRule({ id }, (subject, { spec }) => {
   });
 });
 
-export default { id, bySubject: true, check: (context) => [...blocking.check(context), ...silent.check(context)] } satisfies Rule;
+export default {
+  id,
+  bySubject: true,
+  check: (context) => [...blocking.check(context), ...silent.check(context)],
+} satisfies Rule;

@@ -2,7 +2,15 @@ import { PREFERRED } from "../../engine/kube/pod-spec.js";
 import { termTest } from "../../engine/kube/node-selector.js";
 import { isExtended } from "../../engine/kube/resources.js";
 import { isTolerated, tolerates, type Taint } from "../../engine/kube/taints.js";
-import { describePool, isControlPlaneTaint, isolatedPools, labelOfPool, openNodes } from "../check/node-sets.js";
+import {
+  describePool,
+  isControlPlaneTaint,
+  isolatedPools,
+  labelOfPool,
+  openNodes,
+  perNodes,
+  selectionOf,
+} from "../check/node-sets.js";
 import { workloadRule } from "../check/workload-rule.js";
 import { namesOf, plural } from "../wording.js";
 
@@ -23,11 +31,13 @@ export default workloadRule(
     const pools = isolatedPools(cluster, spec).filter(
       ({ taints }) => taints.every((taint) => isTolerated(taint, keyed)) && !taints.every(isMerePermission),
     );
-    const nodes = pools.flatMap((pool) => pool.nodes);
+    if (pools.length === 0) return undefined;
+    const { nodes, inside, hasOthers } = perNodes(cluster, ["permitted", selectionOf(spec), spec.tolerations], () => {
+      const all = new Set(pools.flatMap((pool) => pool.nodes));
+      return { nodes: [...all], inside: all, hasOthers: openNodes(cluster, spec).some((node) => !all.has(node)) };
+    });
     const preferences = spec.affinity?.nodeAffinity?.[PREFERRED] ?? [];
-    if (nodes.length === 0 || preferences.some(({ preference }) => nodes.some(termTest(preference)))) return undefined;
-    const inside = new Set(nodes);
-    if (openNodes(cluster, spec).every((node) => inside.has(node))) return undefined;
+    if (!hasOthers || preferences.some(({ preference }) => nodes.some(termTest(preference)))) return undefined;
 
     const pool = pools[0]!;
     const toleration = keyed.find((it) =>

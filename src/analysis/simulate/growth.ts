@@ -28,7 +28,7 @@ const known = new WeakMap<Simulation, { state: string; growths: Map<string, Grow
 export function growthOf(simulation: Simulation, workloadId: string): Growth | undefined {
   const { cluster, events } = simulation;
   if (!hasPools(cluster)) return undefined;
-  const state = [events.length, cluster.pods.size, cluster.pods.waiting.size, cluster.stamp(["NodePool"])].join();
+  const state = [events.length, cluster.pods.size, cluster.pods.waiting.length, cluster.stamp(["NodePool"])].join();
   let memo = known.get(simulation);
   if (memo?.state !== state) known.set(simulation, (memo = { state, growths: cluster.trial(() => grow(cluster)) }));
   return memo.growths.get(workloadId);
@@ -41,14 +41,14 @@ function placedOf(cluster: Cluster, id: string): { placed: number; desired: numb
 }
 
 function grow(cluster: Cluster): Map<string, Growth> {
-  const ids = new Set([...cluster.pods.waiting].map((pod) => workloadIdOf(cluster, pod)));
+  const ids = new Set(cluster.pods.waiting.map((pod) => workloadIdOf(cluster, pod)));
   const before = new Map([...ids].map((id) => [id, placedOf(cluster, id).placed]));
   const growths = new Map([...ids].map((id): [string, Growth] => [id, { pods: 0, added: [], refused: [] }]));
   const goingOn = new Map<string, Offer[]>();
   const givenUp = new Set<PodShape>();
   const simulation = new Simulation(cluster);
   for (let visits = 0, added = 0; ;) {
-    const pod = [...cluster.pods.waiting]
+    const pod = cluster.pods.waiting
       .filter(({ shape }) => !givenUp.has(shape))
       .sort((a, b) => b.shape.priority - a.shape.priority || compareText(a.id, b.id))[0];
     if (!pod) break;
@@ -69,7 +69,7 @@ function grow(cluster: Cluster): Map<string, Growth> {
     if (cluster.node(offer.node.metadata.name)!.pods.size === daemons) givenUp.add(pod.shape);
     else growth!.added.push(offer.pool);
     added++;
-    visits += cluster.nodes.length + cluster.pods.waiting.size;
+    visits += cluster.nodes.length + cluster.pods.waiting.length;
   }
   for (const [id, growth] of growths) {
     const { placed, desired } = placedOf(cluster, id);

@@ -15,7 +15,7 @@ import { hashText } from "../../engine/kube/hash.js";
 import { compareText, idOf, objectId, parseId } from "../../engine/kube/meta.js";
 import { UsageError } from "../../engine/kube/usage-error.js";
 import { WORKLOAD_KINDS, type DaemonSet, type Job } from "../../engine/kube/workloads.js";
-import { isDeadEnd } from "../../engine/scheduler/dead-ends.js";
+import { deadEndsOf } from "../../engine/scheduler/dead-ends.js";
 import { Placer, speaksForItsShape, type Placement } from "../../engine/scheduler/placer.js";
 import { EvictionTimers } from "./eviction-timers.js";
 import { LoopGuard } from "./loop-guard.js";
@@ -215,7 +215,7 @@ export class Simulation {
   private wakeDaemonSets(): void {
     if (this.changedNodes.size === 0) return;
     const { cluster } = this;
-    const waiting = [...cluster.pods.waiting].filter(({ pinnedTo }) => pinnedTo && this.changedNodes.has(pinnedTo));
+    const waiting = cluster.pods.waiting.filter(({ pinnedTo }) => pinnedTo && this.changedNodes.has(pinnedTo));
     const served = new Set(
       [...waiting, ...[...this.changedNodes].flatMap((name) => [...cluster.pods.boundTo(name)])]
         .filter((pod) => isActive(pod) && pod.shape.owner?.kind === "DaemonSet")
@@ -283,7 +283,8 @@ export class Simulation {
     const turn = (pod: Pod): number =>
       this.seed !== 0 && pod.simulated ? SIMULATED_EPOCH + hashText(pod.id, this.seed) : pod.createdAt;
     // As in the real queue, a pod that found no place waits for an event that could help, and rejoins behind the others.
-    const queue = this.cluster.pods.waitingOf((shape) => !isDeadEnd(this.cluster, shape));
+    const isDeadEnd = deadEndsOf(this.cluster);
+    const queue = this.cluster.pods.waitingOf((shape) => !isDeadEnd(shape));
     queue.sort(
       (a, b) =>
         // The kubelet gets a pod with nodeName at once; it waits in no queue.

@@ -19,7 +19,7 @@ const AFFORDABLE = 20_000_000;
 function tiesCouldMatter({ simulation, drains }: Play, changingSteps: number): boolean {
   const placed = simulation.events.filter(({ type, pod }) => type === "placed" && !pod.pinnedTo);
   const firstTie = placed.findIndex(({ ties = 1 }) => ties > 1);
-  const waiting = [...simulation.cluster.pods.waiting].filter(({ simulated }) => simulated);
+  const waiting = simulation.cluster.pods.waiting.filter(({ simulated }) => simulated);
   const rivals = new Set(
     [...simulation.events.filter(({ type }) => type === "placed").map(({ pod }) => pod), ...waiting].map(
       ({ shape }) => shape.ownerId,

@@ -61,7 +61,7 @@ export class Shadow {
   /** Call it when `isInformed` has become true. The refusals that stand are compared too. */
   resume(): void {
     this.activity.reset();
-    for (const pod of [...this.watched.cluster.pods.waiting]) this.followRefusal(pod);
+    for (const pod of this.watched.cluster.pods.waiting) this.followRefusal(pod);
   }
 
   private get placer(): Placer {
@@ -115,7 +115,7 @@ export class Shadow {
 
   /** A pod that waits for its volume has a place that only its scheduler knows of. */
   private mayHoldUnseenPlaces(but: Pod): boolean {
-    return [...this.watched.cluster.pods.waiting].some(
+    return this.watched.cluster.pods.waiting.some(
       ({ id, nominatedNode, shape }) =>
         id !== but.id && (nominatedNode || shape.spec.volumes?.some((it) => it.persistentVolumeClaim ?? it.ephemeral)),
     );

@@ -7,6 +7,7 @@ import { PodIndex } from "./pod-index.js";
 import { isFinished, type Pod } from "./pod.js";
 import { Recent } from "./recent.js";
 import { buildTopology, type Topology } from "./topology.js";
+import { ChangeOrder } from "./change-order.js";
 
 export type Change =
   | { type: "put"; object: KubeObject }
@@ -32,7 +33,9 @@ export class Cluster {
   readonly objects = new ObjectStore();
   readonly movements = new Recent<Movement>();
   /** Each node that was added or changed. */
-  readonly nodeChanges = new Recent<NodeState>();
+  readonly nodeChanges = new ChangeOrder();
+  /** Those too, and each node that a pod came to or left. */
+  readonly loadChanges = new ChangeOrder();
   /** Removed nodes too. */
   readonly nodesById: NodeState[] = [];
   /** Holds removed nodes too, so that a node keeps its id when its removal is undone. */
@@ -55,7 +58,9 @@ export class Cluster {
   get nodes(): readonly NodeState[] {
     if (this.sortedNodes) return this.sortedNodes;
     if (this.slotsByName.length < this.nodesById.length)
-      this.slotsByName = this.slotsByName.concat(this.nodesById.slice(this.slotsByName.length)).sort((a, b) => compareText(a.name, b.name));
+      this.slotsByName = this.slotsByName
+        .concat(this.nodesById.slice(this.slotsByName.length))
+        .sort((a, b) => compareText(a.name, b.name));
     return (this.sortedNodes = this.slotsByName.filter(({ present }) => present));
   }
 
@@ -151,8 +156,13 @@ export class Cluster {
     from?.account(before!, -1);
     to?.account(after!, 1);
     if (from === to && before?.shape === after?.shape && !before?.terminating === !after?.terminating) return;
-    if (from) this.movements.push({ pod: before, node: from, delta: -1 });
-    if (to) this.movements.push({ pod: after, node: to, delta: 1 });
+    if (from) this.logMovement({ pod: before, node: from, delta: -1 });
+    if (to) this.logMovement({ pod: after, node: to, delta: 1 });
+  }
+
+  private logMovement(movement: Movement): void {
+    this.movements.push(movement);
+    this.loadChanges.note(movement.node.id);
   }
 
   private replaceObject(id: string, after: KubeObject | undefined): void {
@@ -171,7 +181,8 @@ export class Cluster {
     if (!node) this.nodesById.push((node = new NodeState(this.slots.size, object)));
     else if (node.object !== object) node.describe(object);
     this.slots.set(name, node);
-    this.nodeChanges.push(node);
+    this.nodeChanges.note(node.id);
+    this.loadChanges.note(node.id);
     if (node.present) return;
     node.present = true;
     this.sortedNodes = undefined;

@@ -30,7 +30,8 @@ export function podsOfWorkload(cluster: Cluster, id: string): Pod[] {
   const collect = (ownerId: string): void => cluster.pods.ownedBy(ownerId).forEach((pod) => pods.push(pod));
   for (const top of [id, ...under.flatMap((kind) => cluster.objects.ownedBy(id, kind)).map(idOf)]) {
     collect(top);
-    for (const kind of REVISION_KINDS) for (const revision of cluster.objects.ownedBy(top, kind)) collect(idOf(revision));
+    for (const kind of REVISION_KINDS)
+      for (const revision of cluster.objects.ownedBy(top, kind)) collect(idOf(revision));
   }
   return pods;
 }

@@ -10,15 +10,14 @@ const ANY_LABEL = "";
 export class PodIndex {
   private readonly byId = new Map<string, Pod>();
   private readonly byShape = new SetIndex<PodShape, Pod>();
-  private readonly byOwner = new SetIndex<string, Pod>();
   private readonly byNode = new SetIndex<string, Pod>();
   private readonly byNominatedNode = new SetIndex<string, Pod>();
   private readonly shapesByNamespace = new SetIndex<string, PodShape>();
+  private readonly shapesByOwner = new SetIndex<string, PodShape>();
   private readonly shapesByLabel = new SetIndex<string, PodShape>();
   /** By a label that one of their affinity terms insists on, or by `ANY_LABEL`. */
   private readonly shapesByTarget = new SetIndex<string, PodShape>();
   private readonly shapesByPriority = new SetIndex<number, PodShape>();
-  private readonly unbound = new Set<Pod>();
   private readonly unboundByShape = new SetIndex<PodShape, Pod>();
 
   get size(): number {
@@ -37,12 +36,8 @@ export class PodIndex {
     return this.byShape.get(shape);
   }
 
-  ownedBy(ownerId: string): ReadonlySet<Pod> {
-    return this.byOwner.get(ownerId);
-  }
-
-  ownerIds(): Iterable<string> {
-    return this.byOwner.keys();
+  ownedBy(ownerId: string): Pod[] {
+    return this.ofShapes(this.shapesByOwner.get(ownerId));
   }
 
   /** Finished pods too, and whether or not the node exists. */
@@ -67,8 +62,8 @@ export class PodIndex {
     return false;
   }
 
-  get waiting(): ReadonlySet<Pod> {
-    return this.unbound;
+  get waiting(): Pod[] {
+    return this.waitingOf(() => true);
   }
 
   /** The waiting pods of the shapes that pass a test. */
@@ -102,8 +97,12 @@ export class PodIndex {
   }
 
   matching(namespace: string, selector: Selector): Pod[] {
+    return this.ofShapes(this.shapesMatching(namespace, selector));
+  }
+
+  private ofShapes(shapes: Iterable<PodShape>): Pod[] {
     const pods: Pod[] = [];
-    for (const shape of this.shapesMatching(namespace, selector)) for (const pod of this.byShape.get(shape)) pods.push(pod);
+    for (const shape of shapes) for (const pod of this.byShape.get(shape)) pods.push(pod);
     return pods;
   }
 
@@ -119,16 +118,15 @@ export class PodIndex {
   private index(pod: Pod, delta: 1 | -1): void {
     const { shape } = pod;
     if (this.byShape.update(shape, pod, delta)) this.indexShape(shape, delta);
-    if (shape.ownerId) this.byOwner.update(shape.ownerId, pod, delta);
     if (pod.nodeName !== undefined) this.byNode.update(pod.nodeName, pod, delta);
     if (!isWaiting(pod)) return;
-    this.unbound[delta > 0 ? "add" : "delete"](pod);
     this.unboundByShape.update(shape, pod, delta);
     if (pod.nominatedNode) this.byNominatedNode.update(pod.nominatedNode, pod, delta);
   }
 
   private indexShape(shape: PodShape, delta: 1 | -1): void {
     this.shapesByPriority.update(shape.priority, shape, delta);
+    if (shape.ownerId) this.shapesByOwner.update(shape.ownerId, shape, delta);
     this.shapesByNamespace.update(shape.namespace, shape, delta);
     for (const [key, value] of Object.entries(shape.labels)) {
       this.shapesByLabel.update(`${shape.namespace} ${key}=${value}`, shape, delta);

@@ -17,15 +17,6 @@ export class Recent<T> {
     this.dropped += KEPT;
   }
 
-  reachesBackTo(count: number): boolean {
-    return count >= this.dropped;
-  }
-
-  /** By its place among all entries ever. */
-  at(place: number): T {
-    return this.entries[place - this.dropped]!;
-  }
-
   /** Undefined when they are too long ago. */
   since(count: number): T[] | undefined {
     return count < this.dropped ? undefined : this.entries.slice(count - this.dropped);

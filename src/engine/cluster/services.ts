@@ -11,6 +11,7 @@ function selectedLabels({ metadata, spec }: Service): string[] {
 export function servicesSelecting(cluster: Cluster, namespace: string, labels: Labels): Service[] {
   const near = new Set<Service>();
   for (const key in labels)
-    for (const service of cluster.objects.keyed("Service", selectedLabels, `${namespace} ${key}=${labels[key]}`)) near.add(service);
+    for (const service of cluster.objects.keyed("Service", selectedLabels, `${namespace} ${key}=${labels[key]}`))
+      near.add(service);
   return [...near].filter(({ spec }) => selects(requirementsOfLabels(spec!.selector), labels));
 }

@@ -33,7 +33,7 @@ export interface Controller<T extends KubeObject = KubeObject> {
 }
 
 export function activePodsOf(cluster: Cluster, owner: KubeObject): Pod[] {
-  return [...cluster.pods.ownedBy(idOf(owner))].filter(isActive);
+  return cluster.pods.ownedBy(idOf(owner)).filter(isActive);
 }
 
 export function requestFrom(

@@ -6,6 +6,7 @@ import { toSelector } from "../kube/selector.js";
 import { REVISION_HASH_LABEL, type StatefulSet } from "../kube/workloads.js";
 import { activePodsOf, removals, requestFrom, type Action, type Controller, type PodOrder } from "./controller.js";
 import { replicasOf } from "./replica-set.js";
+import { Memo } from "../kube/memo.js";
 
 export function ordinalOf(pod: Pod): number {
   return Number(pod.name.slice(pod.name.lastIndexOf("-") + 1));
@@ -16,14 +17,22 @@ function isCurrent(set: StatefulSet, pod: Pod): boolean {
 }
 
 function podsByOrdinal(cluster: Cluster, set: StatefulSet): Map<number, Pod> {
-  return new Map([...cluster.pods.ownedBy(idOf(set))].map((pod) => [ordinalOf(pod), pod]));
+  return new Map(cluster.pods.ownedBy(idOf(set)).map((pod) => [ordinalOf(pod), pod]));
 }
 
 function wantedOrdinals(set: StatefulSet): number[] {
   return Array.from({ length: replicasOf(set) }, (_, index) => (set.spec.ordinals?.start ?? 0) + index);
 }
 
+const orders = new WeakMap<StatefulSet, Memo<number, PodOrder>>();
+
+/** The same order for the same ordinal, so that admission runs once. */
 export function orderForOrdinal(set: StatefulSet, ordinal: number): PodOrder {
+  if (!orders.has(set)) orders.set(set, new Memo(64));
+  return orders.get(set)!.get(ordinal, () => newOrder(set, ordinal));
+}
+
+function newOrder(set: StatefulSet, ordinal: number): PodOrder {
   const { template, volumeClaimTemplates: claimTemplates = [], serviceName, selector } = set.spec;
   const name = `${set.metadata.name}-${ordinal}`;
   const revision = set.status?.updateRevision;

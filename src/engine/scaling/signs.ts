@@ -28,14 +28,21 @@ function ofKarpenter(cluster: Cluster): Sign | undefined {
   return { evidence, sure: true, remedy: "let it read nodepools.karpenter.sh, or add them to the snapshot" };
 }
 
+const RUNS = "runs an autoscaler";
+
+function roleOf({ spec }: Deployment): string[] {
+  const runs =
+    spec.replicas !== 0 && spec.template.spec.containers.some(({ image = "" }) => AUTOSCALER_IMAGE.test(image));
+  return runs ? [RUNS] : [];
+}
+
+function ofRunner(cluster: Cluster): Sign | undefined {
+  const [runner] = cluster.objects.keyed("Deployment", roleOf, RUNS);
+  const evidence = runner && `the cluster runs an autoscaler, ${runner.metadata.namespace}/${runner.metadata.name}`;
+  return evidence === undefined ? undefined : { evidence, sure: true, remedy: DECLARE };
+}
+
 function ofClusterAutoscaler(cluster: Cluster): string | undefined {
-  const runner = cluster.objects
-    .list<Deployment>("Deployment")
-    .find(
-      ({ spec }) =>
-        spec.replicas !== 0 && spec.template.spec.containers.some(({ image = "" }) => AUTOSCALER_IMAGE.test(image)),
-    );
-  if (runner) return `the cluster runs an autoscaler, ${runner.metadata.namespace}/${runner.metadata.name}`;
   const marked = cluster.nodes.find(
     ({ taints, object }) =>
       taints.some(({ key }) => /ClusterAutoscaler$/.test(key)) ||
@@ -51,9 +58,7 @@ function ofClusterAutoscaler(cluster: Cluster): string | undefined {
   return automatic && `GKE provisioned ${automatic.name} by itself`;
 }
 
-function findSign(cluster: Cluster): Sign | undefined {
-  const karpenter = ofKarpenter(cluster);
-  if (karpenter || cluster.behaviour.hints?.nodeTemplates) return karpenter;
+function ofNodes(cluster: Cluster): Sign | undefined {
   const evidence = ofClusterAutoscaler(cluster);
   if (evidence) return { evidence, sure: true, remedy: DECLARE };
   const hosted = cluster.nodes
@@ -63,5 +68,7 @@ function findSign(cluster: Cluster): Sign | undefined {
 }
 
 export function unknownAutoscaler(cluster: Cluster): Sign | undefined {
-  return cluster.derived(findSign, ["Node", "NodePool", "Event", "Deployment"]);
+  const karpenter = cluster.derived(ofKarpenter, ["Node", "NodePool"]);
+  if (karpenter || cluster.behaviour.hints?.nodeTemplates) return karpenter;
+  return ofRunner(cluster) ?? cluster.derived(ofNodes, ["Node", "Event"]);
 }

@@ -59,7 +59,8 @@ const ownIds = ({ nodeSlots }: Cluster): Int32Array => Int32Array.from({ length:
 
 /** By node id. Undefined if all pass. */
 function verdictsFor(cluster: Cluster, constraint: Constraint): Int32Array | undefined {
-  if (isShared(constraint)) return passesEverywhere(cluster, constraint) ? undefined : verdictsOf(cluster, constraint).values;
+  if (isShared(constraint))
+    return passesEverywhere(cluster, constraint) ? undefined : verdictsOf(cluster, constraint).values;
   if (constraint.tallies?.length === 0 && constraint.check(cluster.nodes[0]!)) return undefined;
   const verdicts = new Int32Array(cluster.nodeSlots);
   for (const node of cluster.nodes) verdicts[node.id] = +constraint.check(node);
@@ -91,7 +92,8 @@ function sortNodes({ cluster, constraints }: Plan): NodeState[][] {
     const verdicts = verdictsFor(cluster, constraint);
     if (!verdicts) continue;
     sorter.splitBy(verdicts);
-    for (const seen of seesLabels?.map((key) => cluster.topology(key).domainOf) ?? [singly]) sorter.splitBy(seen, verdicts);
+    for (const seen of seesLabels?.map((key) => cluster.topology(key).domainOf) ?? [singly])
+      sorter.splitBy(seen, verdicts);
   }
   return sorter.groups(cluster.nodes);
 }
@@ -99,7 +101,8 @@ function sortNodes({ cluster, constraints }: Plan): NodeState[][] {
 /** Equal for constraints that sort the nodes in the same way. Undefined where that cannot be told. */
 function signatureOf(cluster: Cluster, constraint: Constraint): string | undefined {
   const { tallies, seesLabels } = constraint;
-  if (isShared(constraint)) return passesEverywhere(cluster, constraint) ? "" : `${columnName(constraint)} ${seesLabels?.join()}`;
+  if (isShared(constraint))
+    return passesEverywhere(cluster, constraint) ? "" : `${columnName(constraint)} ${seesLabels?.join()}`;
   if (!tallies || tallies.some(({ topology }) => topology.perNode)) return undefined;
   // Then the verdict is the same across a domain, which tells all that an observation sees.
   const keys = tallies.map(({ topology }) => topology.key);
@@ -125,7 +128,10 @@ function groupsOf(plan: Plan): NodeGroups {
   const signatures = plan.constraints.map((it) => signatureOf(cluster, it));
   const key = signatures.includes(undefined) ? undefined : signatures.filter(Boolean).join("\n");
   const groups = key === undefined ? sortNodes(plan) : cluster.remembered(newSortings).get(key, () => sortNodes(plan));
-  return apart(groups, [...cluster.pods.nominatedNodes()].flatMap((name) => cluster.node(name) ?? []));
+  return apart(
+    groups,
+    [...cluster.pods.nominatedNodes()].flatMap((name) => cluster.node(name) ?? []),
+  );
 }
 
 /** The same groups, with each of `chosen` in one of its own. */

@@ -139,7 +139,9 @@ export class Cells {
 
   /** Forgets those that have left, so that a long series of placements does not slow down. */
   private refound(cell: Cell): void {
-    const present = [...new Set([...cell.founders, ...cell.joiners])].filter((id) => this.cellOf[id] === cell.index + 1);
+    const present = [...new Set([...cell.founders, ...cell.joiners])].filter(
+      (id) => this.cellOf[id] === cell.index + 1,
+    );
     cell.founders = Int32Array.from(present.sort((a, b) => this.order[a]! - this.order[b]!));
     cell.joiners.length = 0;
   }

@@ -10,35 +10,26 @@ export class Column {
   /** False while all nodes surely have the same value, and so cannot be told apart. */
   varies = false;
   private first = 0;
-  private seenNodes = -1;
-  private seenMovements = -1;
+  private seen = 0;
 
   constructor(private readonly scope: Scope) {}
 
   /** Evaluates again only the nodes that have changed since the last call. */
-  refresh(cluster: Cluster, evaluate: Evaluate): Int32Array {
-    const { nodeChanges, movements, nodes } = cluster;
-    const movementCount = this.scope === "node" ? 0 : movements.count;
-    const behind = nodeChanges.count - this.seenNodes + movementCount - this.seenMovements;
-    if (behind === 0) return this.values;
-    const catchesUp =
-      behind < nodes.length &&
-      this.values.length === cluster.nodeSlots &&
-      nodeChanges.reachesBackTo(this.seenNodes) &&
-      (this.scope === "node" || movements.reachesBackTo(this.seenMovements));
-    if (this.values.length !== cluster.nodeSlots) this.values = new Int32Array(cluster.nodeSlots);
-    const { values } = this;
-    if (!catchesUp) [this.varies, this.first] = [false, nodes[0] ? +evaluate(nodes[0]) : 0];
-    const update = (node: NodeState): void => {
-      if ((values[node.id] = +evaluate(node)) !== this.first) this.varies = true;
-    };
-    if (catchesUp) {
-      for (let at = this.seenNodes; at < nodeChanges.count; at++) update(nodeChanges.at(at));
-      for (let at = this.seenMovements; at < movementCount; at++) update(movements.at(at).node);
-    } else for (const node of nodes) update(node);
-    this.seenNodes = nodeChanges.count;
-    this.seenMovements = movementCount;
-    return values;
+  refresh(cluster: Cluster, evaluate: Evaluate): void {
+    const changes = this.scope === "node" ? cluster.nodeChanges : cluster.loadChanges;
+    if (changes.count === this.seen) return;
+    const { nodesById, nodeSlots } = cluster;
+    const isFresh = this.values.length !== nodeSlots;
+    if (isFresh) {
+      const [node] = cluster.nodes;
+      [this.values, this.varies, this.first] = [new Int32Array(nodeSlots), false, node ? +evaluate(node) : 0];
+    }
+    const { values, first } = this;
+    changes.forEachSince(isFresh ? 0 : this.seen, (id) => {
+      const node = nodesById[id]!;
+      if (node.present && (values[id] = +evaluate(node)) !== first) this.varies = true;
+    });
+    this.seen = changes.count;
   }
 }
 

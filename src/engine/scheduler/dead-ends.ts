@@ -4,8 +4,28 @@ import type { PodShape } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
 import type { Plan } from "./plan.js";
 import type { Constraint } from "./plugin.js";
+import { Memo } from "../kube/memo.js";
 
 const heedsAny = (): boolean => true;
+
+/** What has moved since some moment, without the repeats. */
+interface News {
+  /** One of each shape. */
+  pods: Pod[];
+  vacated: NodeState[];
+}
+
+/** Undefined if there is so much that another try is the cheaper way to know. */
+function newsSince(cluster: Cluster, count: number): News | undefined {
+  const isLittle = cluster.movements.count - count <= cluster.nodes.length + 16;
+  const movements = isLittle ? cluster.movements.since(count) : undefined;
+  return (
+    movements && {
+      pods: [...new Map(movements.map(({ pod }) => [pod.shape, pod])).values()],
+      vacated: [...new Set(movements.filter(({ delta }) => delta < 0).map(({ node }) => node))],
+    }
+  );
+}
 
 /** A pod that found no node, even by preemption. It need not be tried again until something happens that could help. */
 class DeadEnd {
@@ -14,21 +34,23 @@ class DeadEnd {
 
   constructor(private readonly plan: Plan) {
     this.seenMovements = plan.cluster.movements.count;
-    this.watchers = plan.constraints.flatMap(({ heeds, scope }) => heeds ?? (scope === "cluster" ? heedsAny : []));
+    // One that counts nothing and passes everywhere can only get worse.
+    const isIdle = (it: Constraint): boolean =>
+      it.tallies?.length === 0 && plan.cluster.nodes.slice(0, 1).every((node) => it.check(node));
+    this.watchers = plan.constraints
+      .filter((it) => !isIdle(it))
+      .flatMap(({ heeds, scope }) => heeds ?? (scope === "cluster" ? heedsAny : []));
   }
 
   /** Once false, it must not be asked again. */
-  holds(): boolean {
+  holds(newsOf: (since: number) => News | undefined): boolean {
     const { cluster, isStale } = this.plan;
     if (isStale) return false;
     if (this.seenMovements === cluster.movements.count) return true;
-    const movements = cluster.movements.since(this.seenMovements);
-    // Past this many, another try is the cheaper way to know.
-    if (!movements || movements.length > cluster.nodes.length + 16) return false;
-    this.seenMovements += movements.length;
-    for (const { pod } of movements) for (const heeds of this.watchers) if (heeds(pod)) return false;
-    for (const { node, delta } of movements) if (delta < 0 && this.mayGoTo(node)) return false;
-    return true;
+    const news = newsOf(this.seenMovements);
+    this.seenMovements = cluster.movements.count;
+    if (!news || this.watchers.some((heeds) => news.pods.some(heeds))) return false;
+    return !news.vacated.some((node) => this.mayGoTo(node));
   }
 
   private mayGoTo(node: NodeState): boolean {
@@ -48,10 +70,17 @@ export function noteDeadEnd(plan: Plan): void {
   plan.cluster.derived(newDeadEnds, []).set(plan.pod.shape, new DeadEnd(plan));
 }
 
-/** Whether a pod of this shape found no place, and nothing has happened since that could give it one. */
-export function isDeadEnd(cluster: Cluster, shape: PodShape): boolean {
+/**
+ * Tells whether a pod of a shape found no place, and nothing has happened since that could give it one.
+ * Valid until the cluster changes.
+ */
+export function deadEndsOf(cluster: Cluster): (shape: PodShape) => boolean {
   const known = cluster.derived(newDeadEnds, []);
-  if (known.get(shape)?.holds()) return true;
-  known.delete(shape);
-  return false;
+  const news = new Memo<number, News | undefined>(64);
+  const newsOf = (since: number): News | undefined => news.get(since, () => newsSince(cluster, since));
+  return (shape) => {
+    if (known.get(shape)?.holds(newsOf)) return true;
+    known.delete(shape);
+    return false;
+  };
 }

@@ -38,7 +38,8 @@ export function failureMessage(plan: Plan, preemption: PreemptionResult | undefi
   const attempts = asksDevices ? [devices?.postFilter?.(filtering) ?? "no new claims to deallocate"] : [];
   if (preemption) {
     const unhelpful = ["Preemption is not helpful for scheduling"];
-    const outcome = preemption.ineligible ?? head + tally(nodes, (node) => preemption.reasonsOn(node, statusOf(node)) ?? unhelpful);
+    const outcome =
+      preemption.ineligible ?? head + tally(nodes, (node) => preemption.reasonsOn(node, statusOf(node)) ?? unhelpful);
     attempts.push(`preemption: ${outcome}`);
   }
   return `${head}${filtering}${attempts.length > 0 ? ` ${attempts.join(", ")}` : ""}`;

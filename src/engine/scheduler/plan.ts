@@ -68,7 +68,8 @@ export class Plan {
     const constraints: Constraint[] = [];
     const allDoubts = [...doubts];
     const reads = [...ALWAYS_READ];
-    if (this.foreign) allDoubts.push(`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`);
+    if (this.foreign)
+      allDoubts.push(`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`);
     if (!this.direct) allDoubts.push(...profileDoubts(this.context));
     for (const filter of this.filters) {
       constraints.push(...filter.constraints);

@@ -4,7 +4,13 @@ export type ConstraintHead = Omit<Constraint, "scope" | "check" | "observe">;
 
 /** A fault of the pod's own, which no node can make up for. */
 export function failsEverywhere(head: ConstraintHead, observation: Omit<Observation, "unresolvable">): Constraint {
-  return { ...head, scope: "node", seesLabels: [], check: () => false, observe: () => ({ ...observation, unresolvable: true }) };
+  return {
+    ...head,
+    scope: "node",
+    seesLabels: [],
+    check: () => false,
+    observe: () => ({ ...observation, unresolvable: true }),
+  };
 }
 
 /** The doubt about a reference to an object of a kind that the source does not cover. */

@@ -55,7 +55,9 @@ export class Shortlist {
     this.absolute = scorers.filter(({ scorer }) => scorer.scope !== "cluster" && scorer.normalization === "none");
     this.relative = scorers.filter((entry) => !this.absolute.includes(entry));
     this.localRelative = this.relative.filter(({ scorer }) => scorer.scope !== "cluster");
-    this.counting = [...this.byCluster, ...scorers.map(({ scorer }) => scorer)].filter(({ scope }) => scope === "cluster");
+    this.counting = [...this.byCluster, ...scorers.map(({ scorer }) => scorer)].filter(
+      ({ scope }) => scope === "cluster",
+    );
   }
 
   /** False if the plan is stale. */
@@ -87,12 +89,13 @@ export class Shortlist {
       scorer.prepare?.(heads, sizes);
       for (let at = 0; at < heads.length; at++) raws[at] = scorer.score(heads[at]!);
       const [min, max] = rangeOf(scorer.normalization, raws);
-      for (let at = 0; at < heads.length; at++) totals[at]! += weight * normalized(scorer.normalization, raws[at]!, min, max);
+      for (let at = 0; at < heads.length; at++)
+        totals[at]! += weight * normalized(scorer.normalization, raws[at]!, min, max);
     }
     const [, top] = rangeOf("none", totals);
     const order = cluster.derived(nameOrder, ["Node"]);
     const lists = open.filter((_, at) => totals[at] === top).map(({ leaders }) => leaders);
-    lists.sort((a, b) => order[a.at(-1)!]! - order[b.at(-1)!]!);
+    if (lists.length > 1) lists.sort((a, b) => order[a.at(-1)!]! - order[b.at(-1)!]!);
     return {
       feasible,
       ties: lists.reduce((sum, list) => sum + list.length, 0),
@@ -116,7 +119,7 @@ export class Shortlist {
     for (const node of this.moved.splice(0)) {
       cells.remove(node.id);
       if (!passesAll(this.byNode, node)) continue;
-      cells.own[node.id] = this.absolute.reduce((sum, { scorer, weight }) => sum + weight * scorer.score(node), 0);
+      cells.own[node.id] = weightedSum(this.absolute, node);
       cells.add(node.id, this.keyOf(node));
     }
     return cells;
@@ -153,14 +156,15 @@ export class Shortlist {
         if (varies || !values[cluster.nodes[0]?.id ?? 0]) cells.keepFlagged(values);
       } else for (const node of cluster.nodes) if (cells.has(node.id) && !constraint.check(node)) cells.remove(node.id);
     }
-    const terms: Term[] = [];
-    const unshared = this.absolute.filter((entry) => {
-      const column = this.columnOf(entry);
-      if (column) terms.push({ weight: entry.weight, values: column.values });
-      return !column;
-    });
-    setWeightedSum(cells.own, terms);
-    for (const entry of unshared) this.addScores(entry, cells);
+    const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined);
+    const sum = sharedColumn(
+      cluster,
+      shared.map((entry) => `${entry.weight} ${this.nameOf(entry)}`).join("\n"),
+      "load",
+    );
+    sum.refresh(cluster, (node) => weightedSum(shared, node));
+    cells.own.set(sum.values);
+    for (const entry of this.absolute) if (!shared.includes(entry)) this.addScores(entry, cells);
     const touched = new Set<NodeState>();
     for (const tally of this.tallies ?? []) for (const node of tally.touched) touched.add(node);
     this.moved = [...touched];
@@ -196,7 +200,9 @@ export class Shortlist {
     for (const entry of this.localRelative) {
       const column = this.columnOf(entry);
       if (column && !column.varies) continue;
-      const digits = column ? gathered(column.values, ids) : ids.map((id) => entry.scorer.score(cluster.nodesById[id]!));
+      const digits = column
+        ? gathered(column.values, ids)
+        : ids.map((id) => entry.scorer.score(cluster.nodesById[id]!));
       classCount = refine(classes, classCount, digits);
     }
     return new Partition(ids, classes, classCount, cluster.nodeSlots);
@@ -205,7 +211,11 @@ export class Shortlist {
   private addScores(entry: WeightedScorer, cells: Cells): void {
     const { scorer, weight } = entry;
     const { only } = scorer;
-    const nodes = !only ? this.plan.cluster.nodes : only.length === 1 ? only[0]! : new Set(only.flatMap((set) => [...set]));
+    const nodes = !only
+      ? this.plan.cluster.nodes
+      : only.length === 1
+        ? only[0]!
+        : new Set(only.flatMap((set) => [...set]));
     for (const node of nodes) if (cells.has(node.id)) cells.own[node.id]! += weight * scorer.score(node);
   }
 
@@ -241,15 +251,8 @@ function gathered(values: Int32Array, ids: Int32Array): Int32Array {
   return digits;
 }
 
-interface Term {
-  values: Int32Array;
-  weight: number;
-}
-
-/** Two terms in a pass, which is what a stock profile has. */
-function setWeightedSum(totals: Int32Array, terms: readonly Term[]): void {
-  const none = { values: totals, weight: 0 };
-  const [{ values: a, weight: aWeight } = none, { values: b, weight: bWeight } = none, ...rest] = terms;
-  for (let id = 0; id < totals.length; id++) totals[id] = Math.imul(aWeight, a[id]!) + Math.imul(bWeight, b[id]!);
-  for (const { values, weight } of rest) for (let id = 0; id < totals.length; id++) totals[id]! += weight * values[id]!;
+function weightedSum(scorers: readonly WeightedScorer[], node: NodeState): number {
+  let sum = 0;
+  for (const { scorer, weight } of scorers) sum += weight * scorer.score(node);
+  return sum;
 }

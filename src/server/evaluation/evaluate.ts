@@ -32,7 +32,7 @@ export function evaluate(inputs: Inputs & Given, touched: Touched): Evaluation {
 
 /** Checks the touched namespaces, and keeps what was found in the others. */
 export function recheck(inputs: Inputs & Given, before: CheckReport, touched: Touched): CheckReport {
-  const waiting = touched.room ? [...inputs.cluster.pods.waiting].map(({ shape }) => shape.namespace) : [];
+  const waiting = touched.room ? inputs.cluster.pods.waiting.map(({ shape }) => shape.namespace) : [];
   const namespaces = new Set([...touched.namespaces, ...waiting]);
   const fresh = checkLoaded({ ...inputs, scope: { ...inputs.scope, only: namespaces } }, inputs.baseline);
   const merge = <T>(old: T[], anew: T[], idOf: (item: T) => string): T[] => {

@@ -33,9 +33,7 @@ function unavailableCause(blocked: Blocked): Cause {
     summary: `every node that the pod could use ${listOf(states, 3, "or")}`,
     lasting: false,
     path: plan.constraints.find(({ plugin, path }) => plugin === "NodeAffinity" && path)?.path ?? ["spec"],
-    evidence: [...reasons]
-      .slice(0, 3)
-      .map(([text, same]) => ({ label: `${namesOfGroups(same)}:`, text })),
+    evidence: [...reasons].slice(0, 3).map(([text, same]) => ({ label: `${namesOfGroups(same)}:`, text })),
     notes: [],
     repairs: cordoned
       .slice(0, 1)

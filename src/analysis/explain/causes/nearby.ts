@@ -41,10 +41,9 @@ export function withNearbyNodes(cause: Cause, { allRows, plan }: Blocked): Cause
   const slips = [...groupBy(almost, ({ blocker }): Constraint => blocker.constraint)].flatMap(([constraint, same]) =>
     requirementsOf(constraint).map((written) => ({
       written,
-      misses: labelMisses(
-        nodesOfRows(same),
-        written.requirement,
-      ).filter(({ part, likeness }) => part === "key" || likeness === "case"),
+      misses: labelMisses(nodesOfRows(same), written.requirement).filter(
+        ({ part, likeness }) => part === "key" || likeness === "case",
+      ),
     })),
   );
   const missed = missedTaints(

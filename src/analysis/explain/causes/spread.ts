@@ -75,7 +75,9 @@ export function skewCause({ allRows }: Blocked): Cause | undefined {
   }
 
   const emptiest = domains.filter(({ count }) => count === counts.floor);
-  const rows = allRows.filter(({ nodes: [node] }) => counts.takesPart(node!) && counts.tally.at(node!) === counts.floor);
+  const rows = allRows.filter(
+    ({ nodes: [node] }) => counts.takesPart(node!) && counts.tally.at(node!) === counts.floor,
+  );
   const reasons = groupBy(rows, ({ blockers }) => (blockers.find(({ lasting }) => lasting) ?? blockers[0]!).message);
   const closedBy = (plugin: string): boolean =>
     rows.every(({ blockers }) => blockers.some((it) => it.constraint.plugin === plugin));
@@ -96,10 +98,7 @@ export function skewCause({ allRows }: Blocked): Cause | undefined {
     lasting: perNode ? closedForGood.length > 0 : emptiest.some(isClosed),
     path: path && [...path, "topologyKey"],
     part: "value",
-    evidence: [
-      ...[...reasons].slice(0, 3).map(([text, same]) => ({ label: `${namesOfGroups(same)}:`, text })),
-      tally,
-    ],
+    evidence: [...[...reasons].slice(0, 3).map(([text, same]) => ({ label: `${namesOfGroups(same)}:`, text })), tally],
     notes: [
       `with DoNotSchedule and maxSkew ${source.maxSkew}, no other domain may hold more than ${counts.floor + source.maxSkew}`,
       ...(closedBy("TaintToleration") ? ["tainted nodes count unless nodeTaintsPolicy is Honor"] : []),

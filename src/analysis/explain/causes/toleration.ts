@@ -55,18 +55,17 @@ export function tolerationCause(blocked: Blocked): Cause | undefined {
   const taints = blocked.conflict.find(({ code }) => code === "untolerated-taint");
   if (!taints) return undefined;
   const rows = stoppedOnlyBy(blocked, [taints]);
-  const stopped = rows.map((row): [readonly NodeState[], readonly Taint[]] => [row.nodes, blockerOf(row, taints)?.taints ?? []]);
+  const stopped = rows.map((row): [readonly NodeState[], readonly Taint[]] => [
+    row.nodes,
+    blockerOf(row, taints)?.taints ?? [],
+  ]);
   const misses = missedTaints(blocked.plan.pod.shape.spec.tolerations ?? [], stopped);
   const miss = misses[0];
   if (!miss) return undefined;
   const path = ["spec", "tolerations", miss.index, miss.part];
   const usable = countOf(rows);
   const where =
-    usable === 1
-      ? "the only node"
-      : miss.nodes.length === usable
-        ? "every node"
-        : plural(miss.nodes.length, "node");
+    usable === 1 ? "the only node" : miss.nodes.length === usable ? "every node" : plural(miss.nodes.length, "node");
   return {
     kind: "toleration-misses-taint",
     summary: `the toleration's ${miss.part} differs from the taint on ${where} that the pod could use`,

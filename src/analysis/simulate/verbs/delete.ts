@@ -42,7 +42,7 @@ function deleteObject(simulation: Simulation, id: string, orphan: boolean): void
   if (!object) return;
   if (object.kind === CLAIM) return deleteClaim(simulation, object);
   // The pods go first, while their workload can still be told.
-  for (const pod of [...cluster.pods.ownedBy(id)]) {
+  for (const pod of cluster.pods.ownedBy(id)) {
     const shape = orphan && makeShape({ ...pod.shape, owner: undefined }, cluster.behaviour);
     if (shape) simulation.apply({ type: "put-pod", pod: { ...pod, shape } });
     else simulation.removePod(pod, "deleted");

@@ -7,11 +7,9 @@ import { formatSelector, selects } from "../../kube/selector.js";
 import { Memo } from "../../kube/memo.js";
 
 export function termMatches(cluster: Cluster, term: AffinityTerm, shape: PodShape): boolean {
-  if (!selects(term.selector, shape.labels)) return false;
-  if (term.namespaces.includes(shape.namespace)) return true;
-  return (
-    term.namespaceSelector !== undefined && selects(term.namespaceSelector, cluster.namespaceLabels(shape.namespace))
-  );
+  const isListed = term.namespaces.includes(shape.namespace);
+  if ((!isListed && !term.namespaceSelector) || !selects(term.selector, shape.labels)) return false;
+  return isListed || selects(term.namespaceSelector, cluster.namespaceLabels(shape.namespace));
 }
 
 /** The terms of the pod that is being scheduled, as the scheduler reads them. */

@@ -105,7 +105,7 @@ function attraction({ cluster, pod }: PluginContext, terms: AffinityTerm[]): Tra
 }
 
 function repulsion({ cluster }: PluginContext, term: AffinityTerm): Tracked {
-  const matches = perShape((shape) => termMatches(cluster, term, shape));
+  const matches = (shape: PodShape): boolean => termMatches(cluster, term, shape);
   const tally = new DomainTally(cluster.topology(term.topologyKey));
   const neighbours = neighbourFinder(cluster, term.topologyKey, matches);
   forEachPlaced(cluster, shapesMatchingTerm(cluster, term), (_, node) => tally.add(node, 1));

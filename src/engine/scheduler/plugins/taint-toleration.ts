@@ -22,6 +22,13 @@ function isSameList(a: readonly Taint[], b: readonly Taint[]): boolean {
   return a.length === b.length && a.every((taint, at) => isSame(taint, b[at]!));
 }
 
+function keyOf(tolerations: readonly Toleration[] = []): string {
+  let text = "";
+  for (const { key = "", operator = "", value = "", effect = "" } of tolerations)
+    text += `${key} ${operator} ${value} ${effect}\n`;
+  return text;
+}
+
 export function taintConstraint(
   tolerations: readonly Toleration[] = [],
   release: Release,
@@ -33,7 +40,7 @@ export function taintConstraint(
     plugin: "TaintToleration",
     code: "untolerated-taint",
     scope: "node",
-    key: JSON.stringify([effects, tolerations]),
+    key: `${effects.join()} ${keyOf(tolerations)}`,
     title: "TAINTS",
     wanted: "a node whose taints it tolerates",
     path: ["spec", "tolerations"],
@@ -65,7 +72,7 @@ export const taintToleration: Plugin = {
   filter: ({ pod, cluster }) => ({ constraints: [taintConstraint(pod.shape.spec.tolerations, cluster.behaviour)] }),
   scorer: ({ pod }) => ({
     scope: "node",
-    key: JSON.stringify(pod.shape.spec.tolerations ?? []),
+    key: keyOf(pod.shape.spec.tolerations),
     normalization: "inverse-share-of-max",
     score(node: NodeState): number {
       let count = 0;
