@@ -25,7 +25,7 @@ export const arbitraryNode = (name) =>
   fc
     .record({
       zone: fc.constantFrom("a", "b", "c", undefined),
-      pool,
+      pool: fc.constantFrom("x", "x", "y", "y", "z"),
       cpu: fc.constantFrom("1", "2", "4"),
       taints: sometimes(
         one(fc.record({ key: fc.constant("t"), effect: fc.constantFrom("NoSchedule", "PreferNoSchedule") })),

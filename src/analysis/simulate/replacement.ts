@@ -11,6 +11,7 @@ import type { Constraint } from "../../engine/scheduler/plugin.js";
 import { groupBy, namesOfGroups } from "../wording.js";
 import type { Outcome } from "./outcome.js";
 import { alikeNodes, apart, type NodeGroups } from "../../engine/scheduler/alike.js";
+import { compareText } from "../../engine/kube/meta.js";
 
 /** The plan of the pod that would replace a running one. Undefined if admission refuses it. */
 export function replacementPlans(outcome: Outcome): (pod: Pod) => Plan | undefined {
@@ -73,26 +74,28 @@ function findStranded(outcome: Outcome, changedNodes: ReadonlySet<string>): Stra
   const planFor = replacementPlans(outcome);
   const verdicts = new Map<Plan, { groups?: NodeGroups; open?: boolean; grows?: boolean; reasons?: string[] }>();
   const tried = pending.length > 0 ? placed : placed.filter(({ nodeName }) => changedNodes.has(nodeName!));
-  return tried.flatMap((pod) => {
-    const home = cluster.node(pod.nodeName);
-    const plan = home?.ready ? planFor(pod) : undefined;
-    if (!home || !plan || plan.foreign || plan.gated || plan.doubts.length > 0) return [];
-    if (!verdicts.has(plan)) verdicts.set(plan, {});
-    const verdict = verdicts.get(plan)!;
-    const isWide = plan.constraints.some(({ scope }) => scope === "cluster");
-    const withoutIt = <T>(ask: () => T): T => {
-      plan.suppose(pod, home, -1);
-      const answer = ask();
-      plan.suppose(pod, home, 1);
-      return answer;
-    };
-    if (withoutIt(() => plan.fits(home))) return [];
-    const groups = (verdict.groups ??= alikeNodes(plan));
-    const fitsElsewhere = (): boolean =>
-      groups.some(([first, second = first]) => plan.fits(first === home ? second! : first!)) ||
-      Boolean(tryPreemption(plan, cluster.nodes)?.best.length);
-    const comesBack = isWide ? withoutIt(fitsElsewhere) : (verdict.open ??= withoutIt(fitsElsewhere));
-    if (!comesBack) verdict.reasons ??= withoutIt(() => nearestBlockers(plan, 3, apart(groups, [home])));
-    return comesBack || (verdict.grows ??= offersFor(plan).some(isTaken)) ? [] : { pod, reasons: verdict.reasons! };
-  });
+  return tried
+    .toSorted((a, b) => compareText(a.id, b.id))
+    .flatMap((pod) => {
+      const home = cluster.node(pod.nodeName);
+      const plan = home?.ready ? planFor(pod) : undefined;
+      if (!home || !plan || plan.foreign || plan.gated || plan.doubts.length > 0) return [];
+      if (!verdicts.has(plan)) verdicts.set(plan, {});
+      const verdict = verdicts.get(plan)!;
+      const isWide = plan.constraints.some(({ scope }) => scope === "cluster");
+      const withoutIt = <T>(ask: () => T): T => {
+        plan.suppose(pod, home, -1);
+        const answer = ask();
+        plan.suppose(pod, home, 1);
+        return answer;
+      };
+      if (withoutIt(() => plan.fits(home))) return [];
+      const groups = (verdict.groups ??= alikeNodes(plan));
+      const fitsElsewhere = (): boolean =>
+        groups.some(([first, second = first]) => plan.fits(first === home ? second! : first!)) ||
+        Boolean(tryPreemption(plan, cluster.nodes)?.best.length);
+      const comesBack = isWide ? withoutIt(fitsElsewhere) : (verdict.open ??= withoutIt(fitsElsewhere));
+      if (!comesBack) verdict.reasons ??= withoutIt(() => nearestBlockers(plan, 3, apart(groups, [home])));
+      return comesBack || (verdict.grows ??= offersFor(plan).some(isTaken)) ? [] : { pod, reasons: verdict.reasons! };
+    });
 }

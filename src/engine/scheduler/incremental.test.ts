@@ -6,6 +6,9 @@ import { makeShape } from "../cluster/pod-shape.js";
 import { loadCluster } from "../controllers/load-cluster.js";
 import { decide } from "./decide.js";
 import { Placer } from "./placer.js";
+import { alikeNodes, fitsAnywhere } from "./alike.js";
+import { deadEndsOf } from "./dead-ends.js";
+import { Plan } from "./plan.js";
 
 const nodeName = fc.constantFrom(...NODE_NAMES);
 const step = fc.oneof(
@@ -18,6 +21,20 @@ const scenario = fc.record({
   objects: arbitraryCluster,
   templates: fc.tuple(arbitraryPod, arbitraryPod, arbitraryPod),
   steps: fc.array(step, { minLength: 10, maxLength: 30 }),
+});
+
+/** With each node many times over, as in a pool, and enough pods that a node is chosen more than once. */
+const pooled = fc.tuple(scenario, fc.integer({ min: 4, max: 12 })).map(([given, copies]) => {
+  const twins = given.objects
+    .filter(({ kind }) => kind === "Node")
+    .flatMap(({ metadata: { name, labels }, ...rest }) =>
+      Array.from({ length: copies }, (_, at) => ({
+        ...rest,
+        metadata: { name: `${name}-${at}`, labels: { ...labels, "kubernetes.io/hostname": `${name}-${at}` } },
+      })),
+    );
+  const moves = given.steps.filter(({ putNode, deleteNode }) => !putNode && !deleteNode);
+  return { ...given, objects: [...given.objects, ...twins], steps: [...moves, ...moves, ...moves, ...given.steps] };
 });
 
 function start({ objects, templates }) {
@@ -62,7 +79,7 @@ function answers(cluster, podOf) {
 
 test("the cached placer picks the nodes that the uncached plan ranks highest, after any changes", () => {
   fc.assert(
-    fc.property(scenario, (given) => {
+    fc.property(fc.oneof({ weight: 3, arbitrary: scenario }, pooled), (given) => {
       const world = start(given);
       play(world, given.steps, (pod) => {
         const { ranking } = decide(world.cluster, pod);
@@ -71,7 +88,7 @@ test("the cached placer picks the nodes that the uncached plan ranks highest, af
         expect([best[0], best.toSorted()]).toEqual([top[0], top]);
       });
     }),
-    { numRuns: 150 },
+    { numRuns: 200 },
   );
 });
 
@@ -97,4 +114,50 @@ test("a trial leaves no trace, and neither does asking", () => {
       expect(answers(world.cluster, world.podOf)).toEqual(before);
     }),
   );
+});
+
+test("alike nodes have the same blockers, and every node is in one group", () => {
+  let folded = 0;
+  fc.assert(
+    fc.property(scenario, (given) => {
+      const world = start(given);
+      const { cluster, podOf } = world;
+      play(world, given.steps, () => {
+        for (const plan of [0, 1, 2].map((index) => new Plan(cluster, podOf(index)))) {
+          const groups = alikeNodes(plan);
+          const told = (node) =>
+            plan
+              .blockers(node)
+              .map(({ constraint, pods, ...rest }) => [constraint.wanted, rest, pods?.map(({ id }) => id)]);
+          expect(
+            groups
+              .flat()
+              .map(({ name }) => name)
+              .sort(),
+          ).toEqual(cluster.nodes.map(({ name }) => name));
+          for (const [first, ...rest] of groups) for (const node of rest) expect(told(node)).toEqual(told(first));
+          expect(fitsAnywhere(plan)).toBe(plan.feasibleNodes().length > 0);
+          folded += groups.filter((group) => group.length > 1 && !plan.fits(group[0])).length;
+        }
+      });
+    }),
+  );
+  expect(folded).toBeGreaterThan(100);
+});
+
+test("a pod that is not tried again would have found no place", () => {
+  let spared = 0;
+  fc.assert(
+    fc.property(scenario, (given) => {
+      const world = start(given);
+      play(world, given.steps, (pod) => {
+        if (!deadEndsOf(world.cluster)(pod.shape)) return;
+        const { ranking, preemption } = decide(world.cluster, pod);
+        expect([ranking.length, preemption.length]).toEqual([0, 0]);
+        spared++;
+      });
+    }),
+    { numRuns: 400 },
+  );
+  expect(spared).toBeGreaterThan(100);
 });
