@@ -136,16 +136,12 @@ const PARTS = {
 
   loaded() {
     const { load, explain, drain, zone, outage, survival } = task("loaded", snapshot());
-    compare(
-      `Explain one pod (the first: ${show(explain.first)} s), against loading the snapshot`,
-      explain.seconds,
-      load,
-      "at most",
-      0.05,
-    );
-    compare(`Drain one node (the first: ${show(drain.first)} s)`, drain.seconds, load, "at most", 0.05);
-    compare("Lose a zone: its nodes are deleted", zone.seconds, load, "at most", 3);
-    compare("Lose a zone: its nodes stop answering", outage.seconds, load, "at most", 3);
+    const against = (measure, { first, seconds }, target) =>
+      compare(`${measure} (the first: ${show(first)} s)`, seconds, load, "at most", target);
+    against("Explain one pod, against loading the snapshot", explain, 0.05);
+    against("Drain one node", drain, 0.05);
+    against("Lose a zone: its nodes are deleted", zone, 3);
+    against("Lose a zone: its nodes stop answering", outage, 3);
     compare("Survival of every single node", survival.seconds, load, "at most", 10);
   },
 

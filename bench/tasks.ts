@@ -4,7 +4,7 @@ import { parseStep } from "../src/analysis/simulate/steps/parse-step.js";
 import { explainLoaded } from "../src/api/explain.js";
 import { loadInputs } from "../src/api/inputs.js";
 import { simulateLoaded } from "../src/api/simulate.js";
-import { ZONE } from "./cluster-parts.js";
+import { ZONE, ZONES } from "./cluster-parts.js";
 import { newDeployments } from "./generate-cluster.js";
 
 async function timed(work) {
@@ -64,16 +64,16 @@ const TASKS = {
     const spaced = (items) => [1, 2, 3, 4, 5].map((sixth) => items[Math.floor((items.length * sixth) / 6)]);
     const each = async (items, measure) => {
       const times = [];
-      for (const item of spaced(items)) times.push((await measure(item)).seconds);
+      for (const item of items) times.push((await measure(item)).seconds);
       return { first: times[0], seconds: median(times) };
     };
     const questions = {
       explain: () =>
-        each([...inputs.cluster.pods.all()], ({ id }) => timed(() => explainLoaded(inputs, { target: id }))),
-      drain: () => each(inputs.cluster.nodes, ({ name }) => simulate("drain", name)),
-      zone: async () => ({ seconds: (await simulate("delete", "nodes", "-l", `${ZONE}=zone-b`)).seconds }),
-      outage: async () => ({ seconds: (await simulate("fail", "nodes", "-l", `${ZONE}=zone-b`)).seconds }),
-      survival: async () => ({ seconds: (await simulate("survival", "node", "-A")).seconds }),
+        each(spaced([...inputs.cluster.pods.all()]), ({ id }) => timed(() => explainLoaded(inputs, { target: id }))),
+      drain: () => each(spaced(inputs.cluster.nodes), ({ name }) => simulate("drain", name)),
+      zone: () => each(ZONES, (zone) => simulate("delete", "nodes", "-l", `${ZONE}=${zone}`)),
+      outage: () => each(ZONES, (zone) => simulate("fail", "nodes", "-l", `${ZONE}=${zone}`)),
+      survival: () => each([0], () => simulate("survival", "node", "-A")),
     };
     const results = { load };
     for (const [name, ask] of Object.entries(questions))

@@ -12,8 +12,7 @@ import { groupBy, namesOf, plural } from "../wording.js";
 /** The running pods, by the first of their rules that their node breaks. */
 function byBrokenRule(subject: Subject): Map<Constraint | undefined, Pod[]> {
   const { cluster, workload } = subject;
-  const running = subject.placed.filter((pod) => !pod.simulated && cluster.nodeOf(pod));
-  const shape = running.length > 0 ? subject.shape : undefined;
+  const shape = subject.placed.some((pod) => !pod.simulated) ? subject.shape : undefined;
   if (!shape || shape.owner?.kind === "Node") return new Map();
   // A pod whose template is unknown may have come by nodeName, which taints do not stop.
   const judgesTaints = workload.object !== undefined && workload.kind !== "Pod" && !shape.spec.nodeName;
@@ -21,6 +20,8 @@ function byBrokenRule(subject: Subject): Map<Constraint | undefined, Pod[]> {
     ...nodeAffinityConstraints(shape.spec),
     ...(judgesTaints ? [taintConstraint(shape.spec.tolerations, cluster.behaviour)] : []),
   ];
+  if (subject.homes.every((node) => rules.every((it) => it.check(node)))) return new Map();
+  const running = subject.placed.filter((pod) => !pod.simulated && cluster.nodeOf(pod));
   // Each pod of an operator may have rules of its own.
   const judged = workload.object ? running : running.filter((pod) => pod.shape === shape);
   const groups = groupBy(judged, (pod) => {

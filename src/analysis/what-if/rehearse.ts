@@ -1,7 +1,7 @@
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import { listWorkloads } from "../../engine/controllers/workload.js";
 import type { KubeObject } from "../../engine/kube/meta.js";
-import { decide } from "../../engine/scheduler/decide.js";
+import { schedulerMessageOf } from "../../engine/scheduler/decide.js";
 import type { CheckContext, CheckInputs } from "../check/context.js";
 import type { Finding } from "../check/finding.js";
 import type { Subject } from "../check/subject.js";
@@ -121,7 +121,8 @@ function troublesOf(subjects: readonly Subject[], { changedNodes, simulation }: 
       pending: pending.length,
       forGood: waitsForGood(subject),
       reasons: isShort ? shortfallReasons(subject) : [],
-      schedulerMessage: pending[0] && messages++ < MESSAGES_PER_STEP ? decide(cluster, pending[0]).message : undefined,
+      schedulerMessage:
+        pending[0] && messages++ < MESSAGES_PER_STEP ? schedulerMessageOf(cluster, pending[0]) : undefined,
       stranded,
     });
   }

@@ -9,7 +9,8 @@ const ANY_LABEL = "";
 /** Every pod, findable without a scan. Labels are indexed per shape, so replicas cost nothing more. */
 export class PodIndex {
   private readonly byId = new Map<string, Pod>();
-  private readonly byShape = new SetIndex<PodShape, Pod>();
+  /** By id within, so that updating a pod is one write. */
+  private readonly byShape = new Map<PodShape, Map<string, Pod>>();
   private readonly byNode = new SetIndex<string, Pod>();
   private readonly byNominatedNode = new SetIndex<string, Pod>();
   private readonly shapesByNamespace = new SetIndex<string, PodShape>();
@@ -32,8 +33,12 @@ export class PodIndex {
     return this.byId.values();
   }
 
-  ofShape(shape: PodShape): ReadonlySet<Pod> {
-    return this.byShape.get(shape);
+  ofShape(shape: PodShape): Iterable<Pod> {
+    return this.byShape.get(shape)?.values() ?? [];
+  }
+
+  hasShape(shape: PodShape): boolean {
+    return this.byShape.has(shape);
   }
 
   ownedBy(ownerId: string): Pod[] {
@@ -102,22 +107,37 @@ export class PodIndex {
 
   private ofShapes(shapes: Iterable<PodShape>): Pod[] {
     const pods: Pod[] = [];
-    for (const shape of shapes) for (const pod of this.byShape.get(shape)) pods.push(pod);
+    for (const shape of shapes) for (const pod of this.ofShape(shape)) pods.push(pod);
     return pods;
   }
 
   /** Only `Cluster.apply` calls this. */
   replace(before: Pod | undefined, after: Pod | undefined): void {
-    // Adding first keeps a shape's entries alive while its only pod is updated.
-    if (after) this.index(after, 1);
     if (before) this.index(before, -1);
-    if (after) this.byId.set(after.id, after);
-    else if (before) this.byId.delete(before.id);
+    if (before && before.shape !== after?.shape) this.leaveShape(before);
+    if (!after) return void (before && this.byId.delete(before.id));
+    this.index(after, 1);
+    this.joinShape(after);
+    this.byId.set(after.id, after);
+  }
+
+  private joinShape(pod: Pod): void {
+    const { shape } = pod;
+    if (this.byShape.get(shape)?.set(pod.id, pod)) return;
+    this.byShape.set(shape, new Map([[pod.id, pod]]));
+    this.indexShape(shape, 1);
+  }
+
+  private leaveShape({ id, shape }: Pod): void {
+    const pods = this.byShape.get(shape)!;
+    pods.delete(id);
+    if (pods.size > 0) return;
+    this.byShape.delete(shape);
+    this.indexShape(shape, -1);
   }
 
   private index(pod: Pod, delta: 1 | -1): void {
     const { shape } = pod;
-    if (this.byShape.update(shape, pod, delta)) this.indexShape(shape, delta);
     if (pod.nodeName !== undefined) this.byNode.update(pod.nodeName, pod, delta);
     if (!isWaiting(pod)) return;
     this.unboundByShape.update(shape, pod, delta);
@@ -128,8 +148,8 @@ export class PodIndex {
     this.shapesByPriority.update(shape.priority, shape, delta);
     if (shape.ownerId) this.shapesByOwner.update(shape.ownerId, shape, delta);
     this.shapesByNamespace.update(shape.namespace, shape, delta);
-    for (const [key, value] of Object.entries(shape.labels)) {
-      this.shapesByLabel.update(`${shape.namespace} ${key}=${value}`, shape, delta);
+    for (const key in shape.labels) {
+      this.shapesByLabel.update(`${shape.namespace} ${key}=${shape.labels[key]}`, shape, delta);
     }
     for (const { selector = [] } of shape.terms) {
       // The longest value is the likeliest to be rare: `checkout-api` rather than `web`.

@@ -137,11 +137,8 @@ function groupsOf(plan: Plan): NodeGroups {
 /** The same groups, with each of `chosen` in one of its own. */
 export function apart(groups: NodeGroups, chosen: readonly NodeState[]): NodeGroups {
   if (chosen.length === 0) return groups;
-  const rest = [...groups];
-  for (const node of chosen) {
-    const at = rest.findIndex((group) => group.includes(node));
-    rest[at] = rest[at]!.toSpliced(rest[at]!.indexOf(node), 1);
-  }
+  const taken = new Set(chosen);
+  const rest = groups.map((group) => group.filter((node) => !taken.has(node)));
   return [...rest.filter((group) => group.length > 0), ...chosen.map((node) => [node])].sort((a, b) =>
     compareText(a[0]!.name, b[0]!.name),
   );

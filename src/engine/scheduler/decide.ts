@@ -7,6 +7,7 @@ import { REQUIRED } from "../kube/pod-spec.js";
 import { failureMessage } from "./failure-message.js";
 import { Plan, type NodeScore } from "./plan.js";
 import { preempt, type Allowance, type Candidate, type PreemptionResult } from "./preemption.js";
+import { fitsAnywhere } from "./alike.js";
 
 export type Verdict = "fits" | "preempts" | "needs-node" | "unschedulable" | "gated" | "rejected" | "unknown";
 
@@ -54,13 +55,17 @@ export function isUncertain(plan: Plan): boolean {
   return !plan.cluster.nodes.every(isSure);
 }
 
+function isTried({ direct, foreign, gated }: Plan): boolean {
+  return !direct && !foreign && !gated;
+}
+
 /** All that the scheduler would conclude about one pod that has no node yet. */
 export function decide(cluster: Cluster, pod: Pod, allowance?: Allowance): Decision {
   const plan = new Plan(cluster, withPinAsAffinity(cluster, pod));
   const ranking = plan.rank(plan.feasibleNodes());
   const preemption = ranking.length > 0 ? undefined : tryPreemption(plan, cluster.nodes, allowance);
   const best = preemption?.best ?? [];
-  const failed = ranking.length === 0 && !plan.direct && !plan.foreign && !plan.gated;
+  const failed = ranking.length === 0 && isTried(plan);
   const outcome = ranking.length > 0 ? "fits" : best.length > 0 ? "preempts" : "unschedulable";
   return {
     verdict: plan.gated ? "gated" : isUncertain(plan) ? "unknown" : outcome,
@@ -69,4 +74,10 @@ export function decide(cluster: Cluster, pod: Pod, allowance?: Allowance): Decis
     preemption: best,
     message: failed ? failureMessage(plan, preemption) : undefined,
   };
+}
+
+/** The `message` of `decide`, without judging each node. */
+export function schedulerMessageOf(cluster: Cluster, pod: Pod): string | undefined {
+  const plan = new Plan(cluster, withPinAsAffinity(cluster, pod));
+  return isTried(plan) && !fitsAnywhere(plan) ? failureMessage(plan, tryPreemption(plan, cluster.nodes)) : undefined;
 }

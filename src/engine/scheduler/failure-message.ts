@@ -1,12 +1,14 @@
 import type { NodeState } from "../cluster/node-state.js";
 import { compareText } from "../kube/meta.js";
-import { filterStatuses, narrowingOf } from "./node-status.js";
+import { filterStatus, narrowingOf } from "./node-status.js";
 import type { Plan } from "./plan.js";
 import type { PreemptionResult } from "./preemption.js";
+import { alikeNodes, apart, type NodeGroups } from "./alike.js";
 
-function tally(nodes: readonly NodeState[], reasonsOn: (node: NodeState) => string[]): string {
+function tally(groups: NodeGroups, reasonsOn: (node: NodeState) => string[]): string {
   const counts = new Map<string, number>();
-  for (const node of nodes) for (const reason of reasonsOn(node)) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+  for (const group of groups)
+    for (const reason of reasonsOn(group[0]!)) counts.set(reason, (counts.get(reason) ?? 0) + group.length);
   const parts = [...counts].map(([reason, count]) => `${count} ${reason}`).sort(compareText);
   return parts.length > 0 ? ` ${parts.join(", ")}.` : "";
 }
@@ -21,10 +23,11 @@ export function failureMessage(plan: Plan, preemption: PreemptionResult | undefi
   const skipped = behaviour.messageCountsSkippedNodes
     ? [`node(s) didn't satisfy plugin(s) [${plugins.join(" ")}]`]
     : [];
-  const statusOf = filterStatuses(plan);
+  const named = [...(narrowed ?? [])].flatMap((name) => plan.cluster.node(name) ?? []);
+  const groups = apart(alikeNodes(plan), [...new Set([...named, ...(preemption?.tried ?? [])])]);
   const filtering = refusal
     ? ` ${refusal}.`
-    : tally(nodes, (node) => (narrowed?.has(node.name) === false ? skipped : statusOf(node)!.reasons));
+    : tally(groups, (node) => (narrowed?.has(node.name) === false ? skipped : filterStatus(plan, node)!.reasons));
 
   const { postFilters } = plan.profile;
   const asksDevices = postFilters.includes("DynamicResources");
@@ -38,8 +41,7 @@ export function failureMessage(plan: Plan, preemption: PreemptionResult | undefi
   const attempts = asksDevices ? [devices?.postFilter?.(filtering) ?? "no new claims to deallocate"] : [];
   if (preemption) {
     const unhelpful = ["Preemption is not helpful for scheduling"];
-    const outcome =
-      preemption.ineligible ?? head + tally(nodes, (node) => preemption.reasonsOn(node, statusOf(node)) ?? unhelpful);
+    const outcome = preemption.ineligible ?? head + tally(groups, (node) => preemption.reasonsOn(node) ?? unhelpful);
     attempts.push(`preemption: ${outcome}`);
   }
   return `${head}${filtering}${attempts.length > 0 ? ` ${attempts.join(", ")}` : ""}`;

@@ -1,7 +1,6 @@
 import type { NodeState } from "../cluster/node-state.js";
 import { compareText } from "../kube/meta.js";
 import type { Plan } from "./plan.js";
-import { alikeNodes } from "./alike.js";
 
 /** What the scheduler notes about a node that it turned down. */
 export interface NodeStatus {
@@ -22,16 +21,6 @@ export function filterStatus(plan: Plan, node: NodeState): NodeStatus | undefine
     reasons: [...new Set(reported.map(({ reason }) => reason))],
     unresolvable: reported.some(({ unresolvable }) => unresolvable),
   };
-}
-
-/** `filterStatus` for many nodes, asked once for all that are alike. */
-export function filterStatuses(plan: Plan): (node: NodeState) => NodeStatus | undefined {
-  const statuses = new Array<NodeStatus | undefined>(plan.cluster.nodeSlots);
-  for (const group of alikeNodes(plan)) {
-    const status = filterStatus(plan, group[0]!);
-    for (const { id } of group) statuses[id] = status;
-  }
-  return ({ id }) => statuses[id];
 }
 
 export interface Narrowing {

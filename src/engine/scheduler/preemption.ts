@@ -4,7 +4,7 @@ import type { Pod } from "../cluster/pod.js";
 import { compareText } from "../kube/meta.js";
 import type { DisruptionBudget } from "../kube/objects.js";
 import { toSelector } from "../kube/selector.js";
-import { filterStatus, narrowingOf, type NodeStatus } from "./node-status.js";
+import { filterStatus, narrowingOf } from "./node-status.js";
 import type { Plan } from "./plan.js";
 
 export interface Candidate {
@@ -19,8 +19,10 @@ export interface PreemptionResult {
   best: Candidate[];
   /** Why the pod may not preempt at all, in the scheduler's words. */
   ineligible?: string;
+  /** Where evicting every lower pod would not do. */
+  tried: readonly NodeState[];
   /** Why preemption fails on a node where it was tried, in the scheduler's words. */
-  reasonsOn(node: NodeState, status: NodeStatus | undefined): string[] | undefined;
+  reasonsOn(node: NodeState): string[] | undefined;
 }
 
 /** How many more pods a disruption budget lets go. */
@@ -38,8 +40,8 @@ function byImportance(a: Pod, b: Pod): number {
 /** Finds whom to evict so that a pod which fits nowhere fits on one of `nodes`. */
 export function preempt(plan: Plan, nodes: readonly NodeState[], allowance = recordedAllowance): PreemptionResult {
   const { refusal, nodes: narrowed } = narrowingOf(plan);
-  const mightHelp = (node: NodeState, status?: NodeStatus): boolean =>
-    !refusal && (narrowed?.has(node.name) ?? true) && (status ?? filterStatus(plan, node))?.unresolvable === false;
+  const mightHelp = (node: NodeState): boolean =>
+    !refusal && (narrowed?.has(node.name) ?? true) && filterStatus(plan, node)?.unresolvable === false;
   const lowerPods = (node: NodeState): Pod[] =>
     [...node.pods].filter(({ shape }) => shape.priority < plan.pod.shape.priority);
 
@@ -57,8 +59,9 @@ export function preempt(plan: Plan, nodes: readonly NodeState[], allowance = rec
   return {
     best: leastHarmful(candidates),
     ineligible,
-    reasonsOn: (node, status) =>
-      failed.get(node) ?? (mightHelp(node, status) ? ["No preemption victims found for incoming pod"] : undefined),
+    tried: [...failed.keys()],
+    reasonsOn: (node) =>
+      failed.get(node) ?? (mightHelp(node) ? ["No preemption victims found for incoming pod"] : undefined),
   };
 }
 

@@ -47,6 +47,6 @@ export class Mirror {
   }
 
   private newTable(behaviour: Behaviour): ShapeTable {
-    return new ShapeTable(behaviour, (shape) => this.cluster.pods.ofShape(shape).size > 0);
+    return new ShapeTable(behaviour, (shape) => this.cluster.pods.hasShape(shape));
   }
 }
