@@ -9,6 +9,7 @@ import { PLACEMENTS } from "./cluster-parts.js";
 import { generateCluster, newDeployments } from "./generate-cluster.js";
 import { realScheduler } from "./kube-scheduler.js";
 import { writeDump } from "./write-dump.js";
+import { median } from "./median.js";
 
 const SPARSE = { nodes: 5000, pods: 10_000 };
 const TENTH = { nodes: 500, pods: 15_000 };
@@ -125,10 +126,11 @@ const PARTS = {
       "at most",
       12,
     );
+    const loads = [1, 2, 3].map(() => [json, snapshot()].map((path) => task("load", path).seconds));
     compare(
       "Loading the JSON dump, against berth's snapshot",
-      task("load", json).seconds,
-      task("load", snapshot()).seconds,
+      median(loads.map(([fromDump]) => fromDump)),
+      median(loads.map(([, fromSnapshot]) => fromSnapshot)),
       "at least",
       5,
     );
@@ -156,8 +158,8 @@ const PARTS = {
       "never",
     ];
     const pairs = Array.from({ length: 21 }, () => [run(check).seconds, run(["-e", "0"]).seconds]);
-    const median = (side) => pairs.map((pair) => pair[side]).sort((a, b) => a - b)[10];
-    compare("check of the example, against node -e 0", median(0), median(1), "at most", 6);
+    const [ours, bare] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])));
+    compare("check of the example, against node -e 0", ours, bare, "at most", 6);
   },
 };
 

@@ -6,14 +6,13 @@ import { loadInputs } from "../src/api/inputs.js";
 import { simulateLoaded } from "../src/api/simulate.js";
 import { ZONE, ZONES } from "./cluster-parts.js";
 import { newDeployments } from "./generate-cluster.js";
+import { median } from "./median.js";
 
 async function timed(work) {
   const start = performance.now();
   const result = await work();
   return { seconds: (performance.now() - start) / 1000, result };
 }
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const TASKS = {
   /** The least that any reader must do: find the items by kubectl's indentation, and parse each. */

@@ -3,8 +3,7 @@ import type { NodeState } from "../../engine/cluster/node-state.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import type { Pod } from "../../engine/cluster/pod.js";
 import { taintEviction } from "../../engine/controllers/taint-eviction.js";
-import { compareText } from "../../engine/kube/meta.js";
-import { formatTaint } from "../../engine/kube/taints.js";
+import { formatTaint, type Taint } from "../../engine/kube/taints.js";
 
 /** A workload whose pods are evicted from a node and put straight back on it, for ever. */
 export interface EvictionLoop {
@@ -16,7 +15,7 @@ export interface EvictionLoop {
 
 interface Timer {
   due: number;
-  taint: string;
+  taint: Taint;
 }
 
 /** Virtual time, which only NoExecute taints need. */
@@ -39,7 +38,7 @@ export class EvictionTimers {
       const eviction = pod.shape.owner?.kind === "Node" || pod.terminating ? undefined : taintEviction(pod, node);
       if (!eviction) this.timers.delete(pod.id);
       else if (this.now + eviction.afterSeconds < (this.timers.get(pod.id)?.due ?? Infinity)) {
-        this.timers.set(pod.id, { due: this.now + eviction.afterSeconds, taint: formatTaint(eviction.taint) });
+        this.timers.set(pod.id, { due: this.now + eviction.afterSeconds, taint: eviction.taint });
       }
     }
   }
@@ -57,16 +56,21 @@ export class EvictionTimers {
       return;
     }
     this.placedUnderTaint.add(pod.id);
-    this.timers.set(pod.id, { due: this.now + eviction.afterSeconds, taint });
+    this.timers.set(pod.id, { due: this.now + eviction.afterSeconds, taint: eviction.taint });
   }
 
   /** The pods whose time is up. With `advance`, the clock first jumps to the next such moment. */
   takeDue(advance: boolean): { pod: Pod; taint: string }[] {
-    for (const id of this.timers.keys()) if (!this.cluster.pods.get(id)?.nodeName) this.timers.delete(id);
-    const next = [...this.timers.values()].reduce((soonest, { due }) => Math.min(soonest, due), Infinity);
+    let next = Infinity;
+    for (const [id, { due }] of this.timers) {
+      if (!this.cluster.pods.get(id)?.nodeName) this.timers.delete(id);
+      else next = Math.min(next, due);
+    }
     if (advance && next !== Infinity) this.now = Math.max(this.now, next);
-    const due = [...this.timers].filter(([, timer]) => timer.due <= this.now).sort(([a], [b]) => compareText(a, b));
-    return due.map(([id, { taint }]) => {
+    if (next > this.now) return [];
+    const due = [...this.timers.keys()].filter((id) => this.timers.get(id)!.due <= this.now).sort();
+    return due.map((id) => {
+      const taint = formatTaint(this.timers.get(id)!.taint);
       const pod = this.cluster.pods.get(id)!;
       this.timers.delete(id);
       if (this.placedUnderTaint.delete(id)) this.bounced.add(`${workloadIdOf(this.cluster, pod)} ${pod.nodeName}`);

@@ -138,7 +138,8 @@ function groupsOf(plan: Plan): NodeGroups {
 export function apart(groups: NodeGroups, chosen: readonly NodeState[]): NodeGroups {
   if (chosen.length === 0) return groups;
   const taken = new Set(chosen);
-  const rest = groups.map((group) => group.filter((node) => !taken.has(node)));
+  const isHit = (group: readonly NodeState[]): boolean => chosen.length > 1 || group.includes(chosen[0]!);
+  const rest = groups.map((group) => (isHit(group) ? group.filter((node) => !taken.has(node)) : group));
   return [...rest.filter((group) => group.length > 0), ...chosen.map((node) => [node])].sort((a, b) =>
     compareText(a[0]!.name, b[0]!.name),
   );
