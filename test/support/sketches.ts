@@ -68,6 +68,13 @@ const CLUSTER = `
 { kind: Pod, metadata: { name: done, namespace: kube-system }, spec: { nodeName: node-a }, status: { phase: Succeeded } }
 `;
 
+/** The three nodes, and the scene's objects that join them or replace those of their name. */
+export function clusterOf(sketches?: string | Sketch[]): Sketch[] {
+  const all = [...objectsIn(CLUSTER), ...objectsIn(sketches)];
+  const idOf = ({ kind, metadata }: Sketch) => `${kind}/${metadata.namespace}/${metadata.name}`;
+  return [...new Map(all.map((object) => [idOf(object), object])).values()];
+}
+
 export interface Scene {
   /** Sketches. Without any, the cluster itself is checked. */
   manifests?: string | Sketch[];
@@ -90,7 +97,7 @@ export function checkScene({
     .join("\n");
   const options = {
     manifests: text ? [{ name: "example.json", text }] : [],
-    snapshots: cluster === false ? [] : [{ objects: [...objectsIn(CLUSTER), ...objectsIn(cluster)] }],
+    snapshots: cluster === false ? [] : [{ objects: clusterOf(cluster) }],
     offline: true,
     allNamespaces: true,
     ...(config && { config: loadAll(config)[0] as never }),

@@ -44,3 +44,10 @@ it("does not judge by another namespace's accounts", async () => {
     manifests: [web({ serviceAccountName: "api" })],
   });
 });
+
+it("names the feature gate that a numeric toleration needs", async () => {
+  await expectFindings(
+    { manifests: [web({ tolerations: [{ key: "sla", operator: "Gt", value: "900" }] })] },
+    /^error pod-refused .*Gt needs Kubernetes 1.35 and the feature gate TaintTolerationComparisonOperators/,
+  );
+});

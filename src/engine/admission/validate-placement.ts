@@ -121,8 +121,17 @@ function validatePodAffinity(spec: PodSpec): Problem[] {
   ]);
 }
 
+const compares = (operator: string): boolean => operator === "Gt" || operator === "Lt";
+
 function validateTolerations(spec: PodSpec, { gates }: Release): Problem[] {
-  const comparisons = gates.TaintTolerationComparisonOperators ? ["Gt", "Lt"] : [];
+  const validateOperator = (operator: string, path: Path): Problem[] =>
+    compares(operator)
+      ? invalidIf(
+          !gates.TaintTolerationComparisonOperators,
+          path,
+          `the operator ${operator} needs Kubernetes 1.35 and the feature gate TaintTolerationComparisonOperators`,
+        )
+      : unlessOneOf(operator, ["", "Equal", "Exists"], path);
   return (spec.tolerations ?? []).flatMap(
     ({ key, operator = "", value = "", effect = "", tolerationSeconds }, index) => {
       const at = (field: string): Path => ["spec", "tolerations", index, field];
@@ -130,12 +139,12 @@ function validateTolerations(spec: PodSpec, { gates }: Release): Problem[] {
         ...(key
           ? validateKey(key, at("key"))
           : invalidIf(operator !== "Exists", at("operator"), "a toleration without a key needs operator Exists")),
-        ...unlessOneOf(operator, ["", "Equal", "Exists", ...comparisons], at("operator")),
+        ...validateOperator(operator, at("operator")),
         ...unlessOneOf(effect, ["", ...TAINT_EFFECTS], at("effect")),
         ...invalidIf(operator === "Exists" && value, at("value"), "operator Exists takes no value"),
         ...(operator === "" || operator === "Equal" ? validateValue(value, at("value")) : []),
         ...invalidIf(
-          comparisons.includes(operator) && parseInteger(value) === undefined,
+          compares(operator) && gates.TaintTolerationComparisonOperators && parseInteger(value) === undefined,
           at("value"),
           `${operator} needs a whole number`,
         ),
