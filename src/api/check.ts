@@ -10,7 +10,8 @@ import { readBaseline, writeBaseline } from "./baseline.js";
 import { resultOf } from "./findings-of.js";
 import { findingsWithFixes, untriedNote } from "./fixes-of.js";
 import { loadInputs, type Inputs } from "./inputs.js";
-import type { InputOptions } from "./options.js";
+import { progressOf, type InputOptions } from "./options.js";
+import type { Progress } from "../analysis/simulate/simulation.js";
 
 export interface CheckOptions extends InputOptions {
   /** Accept all of today's findings, by writing them to `baseline`. */
@@ -25,8 +26,9 @@ export async function check(options: CheckOptions = {}): Promise<CheckReport> {
 export async function checkWithBaseline(inputs: Inputs, options: Pick<CheckOptions, "write">): Promise<CheckReport> {
   const path = inputs.options.baseline;
   if (options.write && !path) throw new UsageError("check --write records a baseline, and needs --baseline FILE");
-  if (options.write) await writeBaseline(path!, checkLoaded(inputs, undefined, 0).findings);
-  return checkLoaded(inputs, path ? await readBaseline(path) : undefined);
+  const progress = progressOf(inputs.options);
+  if (options.write) await writeBaseline(path!, checkLoaded(inputs, undefined, 0, progress).findings);
+  return checkLoaded(inputs, path ? await readBaseline(path) : undefined, EFFORT.check, progress);
 }
 
 /** What a check of these inputs leaves out. */
@@ -53,11 +55,16 @@ export function limitsOf({ cluster, hasCluster, submitted, summary, scope }: Inp
 }
 
 /** Leaves the cluster as it was. With an `effort` of 0, no fix is looked for. */
-export function checkLoaded(inputs: Inputs, baseline?: Baseline, effort = EFFORT.check): CheckReport {
+export function checkLoaded(
+  inputs: Inputs,
+  baseline?: Baseline,
+  effort = EFFORT.check,
+  progress?: Progress,
+): CheckReport {
   const { cluster, hasCluster, submitted, summary } = inputs;
   const { skippedRules, notes } = limitsOf(inputs);
   return cluster.trial(() => {
-    const bench = new Bench(inputs);
+    const bench = new Bench(inputs, progress);
     const { workloads, ...found } = bench.play(submitted, (context) => ({
       workloads: context.subjects.map((subject) => resultOf(subject, hasCluster)),
       ...examine(context, baseline),

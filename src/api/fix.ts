@@ -8,7 +8,7 @@ import { readBaseline } from "./baseline.js";
 import { limitsOf } from "./check.js";
 import { findingsWithFixes, untriedNote } from "./fixes-of.js";
 import { loadInputs, type Inputs } from "./inputs.js";
-import type { InputOptions } from "./options.js";
+import { progressOf, type InputOptions } from "./options.js";
 
 export interface FixOptions extends InputOptions {
   /** Also make the fixes that widen placement, lower a request, change availability, or are one of several. */
@@ -24,7 +24,9 @@ export async function fix(options: FixOptions = {}): Promise<FixReport> {
   const inputs = await loadInputs(options);
   const { notes } = limitsOf(inputs);
   const baseline = inputs.options.baseline ? await readBaseline(inputs.options.baseline) : undefined;
-  const result = inputs.cluster.trial(() => converge(new Bench(inputs), options.unsafe ?? false, baseline));
+  const result = inputs.cluster.trial(() =>
+    converge(new Bench(inputs, progressOf(options)), options.unsafe ?? false, baseline),
+  );
   const { first, last, fixes, clashing } = result;
 
   const edited = editedFiles(result);

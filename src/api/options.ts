@@ -48,3 +48,14 @@ export type ClusterOptions = Pick<
   InputOptions,
   "snapshots" | "kubeconfig" | "context" | "as" | "asGroups" | "kubeVersion" | "config" | "onProgress" | "signal"
 >;
+
+/** Tells the caller what is being done, and throws once the caller has given up. */
+export function progressOf({
+  onProgress,
+  signal,
+}: Pick<InputOptions, "onProgress" | "signal">): (status: string) => void {
+  return (status) => {
+    onProgress?.(status);
+    signal?.throwIfAborted();
+  };
+}

@@ -15,7 +15,7 @@ import { parseManifests, sourceFile } from "../input/manifest/parse.js";
 import { readSourceFile } from "../input/sources/text.js";
 import type { Simulation } from "../report/simulation.js";
 import { loadInputs, type Inputs } from "./inputs.js";
-import type { InputOptions } from "./options.js";
+import { progressOf, type InputOptions } from "./options.js";
 import { joinSets, NO_FILE, readManifestSets } from "./read-manifests.js";
 import { simulationOf } from "./simulation-of.js";
 
@@ -67,21 +67,13 @@ function prepare({ scope, cluster, submitted }: Inputs, step: Step, fromFiles?: 
   };
 }
 
-function play(
-  inputs: Inputs,
-  steps: readonly Prepared[],
-  { seeds, onProgress, signal }: SimulationControl,
-): Simulation {
+function play(inputs: Inputs, steps: readonly Prepared[], { seeds, ...control }: SimulationControl): Simulation {
   if (steps.length === 0) throw new UsageError("name what to simulate, as in `berth simulate drain NODE`");
   if (seeds !== undefined && !(Number.isInteger(seeds) && seeds >= 1 && seeds <= MAX_SEEDS))
     throw new UsageError(`--seeds is a whole number from 1 to ${MAX_SEEDS}`);
   if (!inputs.hasCluster)
     throw new UsageError("simulate needs a cluster with its Nodes: pass --snapshot FILE, or set a kubeconfig context");
-  const progress = (status: string): void => {
-    onProgress?.(status);
-    signal?.throwIfAborted();
-  };
-  return simulationOf(inputs, rehearse(inputs, steps, { seeds, progress }));
+  return simulationOf(inputs, rehearse(inputs, steps, { seeds, progress: progressOf(control) }));
 }
 
 /** As `simulate`, on inputs that are loaded. It reads no file, and leaves the cluster as it was even if it throws. */

@@ -7,7 +7,7 @@ import { templatePathOf } from "../../engine/kube/workloads.js";
 import type { Config } from "../../input/config/schema.js";
 import { isInScope, type Scope } from "../scope.js";
 import type { ChangeFacts } from "../simulate/history.js";
-import { Simulation, type PodEvent } from "../simulate/simulation.js";
+import { Simulation, type PodEvent, type Progress } from "../simulate/simulation.js";
 import { isWellFormed, type Submitted } from "../submitted.js";
 import { Subject } from "./subject.js";
 
@@ -44,10 +44,14 @@ export interface CheckContext extends CheckInputs {
 }
 
 /** Lets the cluster finish what was under way, which is no effect of the manifests. Call it in a trial. */
-export function settleLive(cluster: Cluster, seed = 0): Pick<CheckContext, "simulation" | "livePending"> {
+export function settleLive(
+  cluster: Cluster,
+  seed = 0,
+  progress?: Progress,
+): Pick<CheckContext, "simulation" | "livePending"> {
   const livePending: Pod[] = [];
   for (const pod of cluster.pods.all()) if (pod.phase === "Pending" && !pod.terminating) livePending.push(pod);
-  const simulation = new Simulation(cluster, seed);
+  const simulation = new Simulation(cluster, seed, progress);
   simulation.resume();
   // A dump without pods has nothing under way.
   if (cluster.captured("Pod")) simulation.settle();

@@ -9,7 +9,7 @@ import { Subject } from "../check/subject.js";
 import { store } from "../explain/explain-manifest.js";
 import { applyPolicy } from "../policy/apply-policy.js";
 import { runRules } from "../rules/run-rules.js";
-import type { Simulation } from "../simulate/simulation.js";
+import type { Progress, Simulation } from "../simulate/simulation.js";
 import { isWellFormed, type Submitted } from "../submitted.js";
 import { Tally } from "./obstacles.js";
 import { playCommand } from "./play-command.js";
@@ -41,8 +41,11 @@ export class Bench {
   work = 0;
   private readonly live: ReturnType<typeof settleLive>;
 
-  constructor(readonly inputs: CheckInputs) {
-    this.live = settleLive(inputs.cluster);
+  constructor(
+    readonly inputs: CheckInputs,
+    progress?: Progress,
+  ) {
+    this.live = settleLive(inputs.cluster, 0, progress);
   }
 
   /** The work of a replay with so many workloads. */
