@@ -1,5 +1,5 @@
 import { it } from "vitest";
-import { expectFindings, web } from "../../../test/support/scenes.js";
+import { expectFindings, pod, web } from "../../../test/support/scenes.js";
 
 it("names the quota that wants a limit", async () => {
   await expectFindings(
@@ -47,7 +47,7 @@ it("does not judge by another namespace's accounts", async () => {
 
 it("names the feature gate that a numeric toleration needs", async () => {
   await expectFindings(
-    { manifests: [web({ tolerations: [{ key: "sla", operator: "Gt", value: "900" }] })] },
+    { manifests: [pod("web", { tolerations: [{ key: "sla", operator: "Gt", value: "900" }] })] },
     /^error pod-refused .*Gt needs Kubernetes 1.35 and the feature gate TaintTolerationComparisonOperators/,
   );
 });
