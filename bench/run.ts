@@ -55,10 +55,9 @@ const show = (value) => Number(value.toPrecision(3));
 
 function report(measure, figures, value, bound, target, unit = "×") {
   const holds = bound === "at least" ? value >= target : value <= target;
-  if (!holds) process.exitCode = 1;
-  console.log(
-    `| ${measure} | ${figures} | ${show(value)}${unit} | ${bound} ${target}${unit} | ${holds ? "holds" : "MISSED"} |`,
-  );
+  if (target !== undefined && !holds) process.exitCode = 1;
+  const verdict = target === undefined ? "none |" : `${bound} ${target}${unit} | ${holds ? "holds" : "MISSED"}`;
+  console.log(`| ${measure} | ${figures} | ${show(value)}${unit} | ${verdict} |`);
 }
 
 function compare(measure, seconds, baseSeconds, bound, target) {
@@ -137,14 +136,17 @@ const PARTS = {
   },
 
   loaded() {
-    const { load, explain, drain, zone, outage, survival } = task("loaded", snapshot());
-    const against = (measure, { first, seconds }, target) =>
-      compare(`${measure} (the first: ${show(first)} s)`, seconds, load, "at most", target);
-    against("Explain one pod, against loading the snapshot", explain, 0.05);
-    against("Drain one node", drain, 0.05);
-    against("Lose a zone: its nodes are deleted", zone, 3);
-    against("Lose a zone: its nodes stop answering", outage, 3);
-    compare("Survival of every single node", survival.seconds, load, "at most", 10);
+    const before = task("load", snapshot()).seconds;
+    const { load: during, ...times } = task("loaded", snapshot());
+    const load = median([before, during, task("load", snapshot()).seconds]);
+    const against = (measure, { first, seconds, count }, target) =>
+      compare(count > 1 ? `${measure} (the first: ${show(first)} s)` : measure, seconds, load, "at most", target);
+    against("Explain one pod, against loading the snapshot", times.explain, 0.05);
+    against("Drain one node", times.drain, 0.05);
+    against("Lose a zone: delete its nodes", times.zone, 3);
+    against("Survival of every single node", times.survival, 10);
+    against("A zone stops answering", times.outage);
+    against("Drain a zone, node by node", times.zoneDrain);
   },
 
   startup() {

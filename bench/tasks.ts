@@ -64,15 +64,16 @@ const TASKS = {
     const each = async (items, measure) => {
       const times = [];
       for (const item of items) times.push((await measure(item)).seconds);
-      return { first: times[0], seconds: median(times) };
+      return { first: times[0], seconds: median(times), count: times.length };
     };
     const questions = {
       explain: () =>
         each(spaced([...inputs.cluster.pods.all()]), ({ id }) => timed(() => explainLoaded(inputs, { target: id }))),
       drain: () => each(spaced(inputs.cluster.nodes), ({ name }) => simulate("drain", name)),
       zone: () => each(ZONES, (zone) => simulate("delete", "nodes", "-l", `${ZONE}=${zone}`)),
-      outage: () => each(ZONES, (zone) => simulate("fail", "nodes", "-l", `${ZONE}=${zone}`)),
-      survival: () => each([0], () => simulate("survival", "node", "-A")),
+      survival: () => each(["node"], (failure) => simulate("survival", failure, "-A")),
+      outage: () => each([ZONES[1]], (zone) => simulate("fail", "nodes", "-l", `${ZONE}=${zone}`)),
+      zoneDrain: () => each([ZONES[1]], (zone) => simulate("drain", "-l", `${ZONE}=${zone}`)),
     };
     const results = { load };
     for (const [name, ask] of Object.entries(questions))

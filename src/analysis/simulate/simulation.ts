@@ -173,11 +173,13 @@ export class Simulation {
   /** Runs until nothing moves. With `skipTime`, also until every `tolerationSeconds` has run out. */
   settle({ skipTime = true } = {}): void {
     this.guard = new LoopGuard(this.cluster);
-    for (let before = -1; before !== this.changes;) {
+    for (let before = -1, scheduledAt = -1; before !== this.changes;) {
       before = this.changes;
       for (const { pod, taint } of this.timers.takeDue(false)) this.removePod(pod, "taint", taint);
       this.runControllers();
-      this.schedule();
+      const isNews = scheduledAt !== this.changes;
+      scheduledAt = this.changes;
+      if (isNews) this.schedule();
       this.endRound();
       if (before !== this.changes || !skipTime) continue;
       for (const { pod, taint } of this.timers.takeDue(true)) this.removePod(pod, "taint", taint);
