@@ -2,7 +2,7 @@ import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import { NO_DOMAIN, type DomainTally } from "../cluster/topology.js";
 import { formatTaint } from "../kube/taints.js";
-import { refine } from "./cells.js";
+import { refine } from "./partition.js";
 import { columnName, idsPassing, isShared, verdictsOf } from "./columns.js";
 import type { Plan } from "./plan.js";
 import type { Constraint } from "./plugin.js";

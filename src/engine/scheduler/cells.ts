@@ -1,3 +1,5 @@
+import type { Partition } from "./partition.js";
+
 const NOBODY = new Int32Array(0);
 
 /** Nodes that differ, for one pod, in nothing but the part of their score that needs no normalising. */
@@ -16,25 +18,6 @@ export class Cell {
     public founders: Int32Array = NOBODY,
   ) {
     this.size = founders.length;
-  }
-}
-
-/** Nodes sorted into classes, each in name order. Many pods can begin from the same one. */
-export class Partition {
-  readonly members: Int32Array[] = [];
-  /** By node id: one more than its class's index, or 0. */
-  readonly classOf: Int32Array;
-
-  /** @param classes For each of `ids`, a number below `classCount`. Some numbers may be unused. */
-  constructor(ids: Int32Array, classes: Int32Array, classCount: number, nodeSlots: number) {
-    const lists = new Array<number[] | undefined>(classCount);
-    for (let at = 0; at < ids.length; at++) (lists[classes[at]!] ??= []).push(ids[at]!);
-    this.classOf = new Int32Array(nodeSlots);
-    for (const list of lists) {
-      if (!list) continue;
-      const number = this.members.push(Int32Array.from(list));
-      for (const id of list) this.classOf[id] = number;
-    }
   }
 }
 
@@ -145,29 +128,4 @@ export class Cells {
     cell.founders = Int32Array.from(present.sort((a, b) => this.order[a]! - this.order[b]!));
     cell.joiners.length = 0;
   }
-}
-
-/** Splits classes further: afterwards two positions share one only if they did before and have the same digit. */
-export function refine(classes: Int32Array, classCount: number, digits: Int32Array): number {
-  let min = digits[0] ?? 0;
-  let max = min;
-  for (let at = 0; at < classes.length; at++) {
-    const digit = digits[at]!;
-    if (digit < min) min = digit;
-    if (digit > max) max = digit;
-  }
-  if (min === max) return classCount;
-  const range = max - min + 1;
-  if (classCount * range <= classes.length) {
-    for (let at = 0; at < classes.length; at++) classes[at] = classes[at]! * range + digits[at]! - min;
-    return classCount * range;
-  }
-  // Too sparse to number by arithmetic.
-  const numbers = new Map<number, number>();
-  for (let at = 0; at < classes.length; at++) {
-    const pair = classes[at]! * range + digits[at]! - min;
-    if (!numbers.has(pair)) numbers.set(pair, numbers.size);
-    classes[at] = numbers.get(pair)!;
-  }
-  return numbers.size;
 }

@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import type { Constraint, Scope } from "./plugin.js";
+import type { Plan, WeightedScorer } from "./plan.js";
 
 type Evaluate = (node: NodeState) => number | boolean;
 
@@ -54,6 +55,10 @@ export function isShared({ key, scope }: Constraint): boolean {
 
 export function columnName({ plugin, code, key }: Constraint): string {
   return `${plugin} ${code} ${key}`;
+}
+
+export function scorerName({ profile }: Plan, { name, scorer }: WeightedScorer): string {
+  return `${profile.schedulerName} ${name} ${scorer.key}`;
 }
 
 /** The current verdicts of a constraint that is shared. */

@@ -1,12 +1,12 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
-import type { DomainTally, Topology } from "../cluster/topology.js";
-import { Cells, Partition, refine, type Cell } from "./cells.js";
-import { columnName, idsPassing, isShared, sharedColumn, verdictsOf, type Column } from "./columns.js";
+import type { DomainTally } from "../cluster/topology.js";
+import { Cells, type Cell } from "./cells.js";
+import { isShared, scorerName, sharedColumn, verdictsOf } from "./columns.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Plan, WeightedScorer } from "./plan.js";
 import type { Constraint, Scorer } from "./plugin.js";
-import { Memo } from "../kube/memo.js";
+import { isFixed, partitionFor } from "./partition.js";
 
 export interface Best {
   /** How many nodes pass. */
@@ -147,8 +147,9 @@ export class Shortlist {
   private sortAll(): Cells {
     const { cluster } = this.plan;
     const { nodesById } = cluster;
+    const partition = partitionFor(this.plan, this.tallies, this.localRelative);
     const keyOf = (id: number): string => this.keyOf(nodesById[id]!, true);
-    const cells = new Cells(cluster.derived(nameOrder, ["Node"]), this.partition(), keyOf, this.cells ?? this.spare);
+    const cells = new Cells(cluster.derived(nameOrder, ["Node"]), partition, keyOf, this.cells ?? this.spare);
     for (const constraint of this.byNode) {
       if (isFixed(constraint)) continue;
       if (isShared(constraint)) {
@@ -159,7 +160,7 @@ export class Shortlist {
     const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined);
     const sum = sharedColumn(
       cluster,
-      shared.map((entry) => `${entry.weight} ${this.nameOf(entry)}`).join("\n"),
+      shared.map((entry) => `${entry.weight} ${scorerName(this.plan, entry)}`).join("\n"),
       "load",
     );
     sum.refresh(cluster, (node) => weightedSum(shared, node));
@@ -169,43 +170,6 @@ export class Shortlist {
     for (const tally of this.tallies ?? []) for (const node of tally.touched) touched.add(node);
     this.moved = [...touched];
     return cells;
-  }
-
-  /** The cells as the nodes alone decide them. Thousands of workloads have a few dozen of these between them. */
-  private partition(): Partition {
-    const { cluster } = this.plan;
-    const fixed = this.byNode.filter(isFixed);
-    const topologies = [...new Set(this.tallies?.map(({ topology }) => topology))].filter(
-      ({ perNode, complete }) => !(perNode && complete),
-    );
-    const make = (): Partition => this.newPartition(fixed, topologies);
-    if (!this.tallies || !this.localRelative.every(({ scorer }) => isFixed(scorer))) return make();
-    const key = [
-      ...fixed.map(columnName),
-      ...topologies.map(({ key, perNode }) => `${key} ${perNode}`),
-      ...this.localRelative.map((entry) => this.nameOf(entry)),
-    ].join("\n");
-    return cluster.derived(newPartitions, ["Node"]).get(key, make);
-  }
-
-  private newPartition(fixed: readonly Constraint[], topologies: readonly Topology[]): Partition {
-    const { cluster } = this.plan;
-    const ids = idsPassing(cluster, fixed);
-    const classes = new Int32Array(ids.length);
-    let classCount = this.tallies ? 1 : refine(classes, 1, ids);
-    for (const { domainOf, perNode } of topologies) {
-      const digits = gathered(domainOf, ids);
-      classCount = refine(classes, classCount, perNode ? digits.map((domain) => Math.min(domain, 0)) : digits);
-    }
-    for (const entry of this.localRelative) {
-      const column = this.columnOf(entry);
-      if (column && !column.varies) continue;
-      const digits = column
-        ? gathered(column.values, ids)
-        : ids.map((id) => entry.scorer.score(cluster.nodesById[id]!));
-      classCount = refine(classes, classCount, digits);
-    }
-    return new Partition(ids, classes, classCount, cluster.nodeSlots);
   }
 
   private addScores(entry: WeightedScorer, cells: Cells): void {
@@ -218,37 +182,11 @@ export class Shortlist {
         : new Set(only.flatMap((set) => [...set]));
     for (const node of nodes) if (cells.has(node.id)) cells.own[node.id]! += weight * scorer.score(node);
   }
-
-  private nameOf({ name, scorer }: WeightedScorer): string {
-    return `${this.plan.profile.schedulerName} ${name} ${scorer.key}`;
-  }
-
-  private columnOf(entry: WeightedScorer): Column | undefined {
-    const { scorer } = entry;
-    if (scorer.key === undefined) return undefined;
-    const { cluster } = this.plan;
-    const column = sharedColumn(cluster, this.nameOf(entry), scorer.scope);
-    column.refresh(cluster, (node) => scorer.score(node));
-    return column;
-  }
-}
-
-const newPartitions = (): Memo<string, Partition> => new Memo(256);
-
-/** Its results are shared between pods, and change only with the nodes themselves. */
-function isFixed({ key, scope }: Pick<Constraint, "key" | "scope">): boolean {
-  return key !== undefined && scope === "node";
 }
 
 function passesAll(constraints: readonly Constraint[], node: NodeState): boolean {
   for (const constraint of constraints) if (!constraint.check(node)) return false;
   return true;
-}
-
-function gathered(values: Int32Array, ids: Int32Array): Int32Array {
-  const digits = new Int32Array(ids.length);
-  for (let at = 0; at < ids.length; at++) digits[at] = values[ids[at]!]!;
-  return digits;
 }
 
 function weightedSum(scorers: readonly WeightedScorer[], node: NodeState): number {

@@ -1,0 +1,110 @@
+import type { DomainTally, Topology } from "../cluster/topology.js";
+import { Memo } from "../kube/memo.js";
+import { columnName, idsPassing, scorerName, sharedColumn } from "./columns.js";
+import type { Plan, WeightedScorer } from "./plan.js";
+import type { Constraint } from "./plugin.js";
+
+/** Nodes sorted into classes, each in name order. Many pods can begin from the same one. */
+export class Partition {
+  readonly members: Int32Array[] = [];
+  /** By node id: one more than its class's index, or 0. */
+  readonly classOf: Int32Array;
+
+  /** @param classes For each of `ids`, a number below `classCount`. Some numbers may be unused. */
+  constructor(ids: Int32Array, classes: Int32Array, classCount: number, nodeSlots: number) {
+    const lists = new Array<number[] | undefined>(classCount);
+    for (let at = 0; at < ids.length; at++) (lists[classes[at]!] ??= []).push(ids[at]!);
+    this.classOf = new Int32Array(nodeSlots);
+    for (const list of lists) {
+      if (!list) continue;
+      const number = this.members.push(Int32Array.from(list));
+      for (const id of list) this.classOf[id] = number;
+    }
+  }
+}
+
+const newPartitions = (): Memo<string, Partition> => new Memo(256);
+
+/** Its results are shared between pods, and change only with the nodes themselves. */
+export function isFixed({ key, scope }: Pick<Constraint, "key" | "scope">): boolean {
+  return key !== undefined && scope === "node";
+}
+
+/**
+ * The nodes that pass the plan's fixed constraints, apart by domain and by the raw scores of `scorers`. Without `tallies`,
+ * each is alone. Thousands of workloads have a few dozen partitions between them.
+ */
+export function partitionFor(
+  plan: Plan,
+  tallies: readonly DomainTally[] | undefined,
+  scorers: readonly WeightedScorer[],
+): Partition {
+  const fixed = plan.constraints.filter(isFixed);
+  const topologies =
+    tallies &&
+    [...new Set(tallies.map(({ topology }) => topology))].filter(({ perNode, complete }) => !(perNode && complete));
+  const make = (): Partition => newPartition(plan, fixed, topologies, scorers);
+  if (!topologies || !scorers.every(({ scorer }) => isFixed(scorer))) return make();
+  const key = [
+    ...fixed.map(columnName),
+    ...topologies.map(({ key, perNode }) => `${key} ${perNode}`),
+    ...scorers.map((entry) => scorerName(plan, entry)),
+  ].join("\n");
+  return plan.cluster.derived(newPartitions, ["Node"]).get(key, make);
+}
+
+function newPartition(
+  plan: Plan,
+  fixed: readonly Constraint[],
+  topologies: readonly Topology[] | undefined,
+  scorers: readonly WeightedScorer[],
+): Partition {
+  const { cluster } = plan;
+  const ids = idsPassing(cluster, fixed);
+  const classes = new Int32Array(ids.length);
+  let classCount = topologies ? 1 : refine(classes, 1, ids);
+  for (const { domainOf, perNode } of topologies ?? []) {
+    const digits = gathered(domainOf, ids);
+    classCount = refine(classes, classCount, perNode ? digits.map((domain) => Math.min(domain, 0)) : digits);
+  }
+  for (const entry of scorers) {
+    const { scorer } = entry;
+    const column = scorer.key === undefined ? undefined : sharedColumn(cluster, scorerName(plan, entry), scorer.scope);
+    column?.refresh(cluster, (node) => scorer.score(node));
+    if (column && !column.varies) continue;
+    const digits = column ? gathered(column.values, ids) : ids.map((id) => scorer.score(cluster.nodesById[id]!));
+    classCount = refine(classes, classCount, digits);
+  }
+  return new Partition(ids, classes, classCount, cluster.nodeSlots);
+}
+
+function gathered(values: Int32Array, ids: Int32Array): Int32Array {
+  const digits = new Int32Array(ids.length);
+  for (let at = 0; at < ids.length; at++) digits[at] = values[ids[at]!]!;
+  return digits;
+}
+
+/** Splits classes further: afterwards two positions share one only if they did before and have the same digit. */
+export function refine(classes: Int32Array, classCount: number, digits: Int32Array): number {
+  let min = digits[0] ?? 0;
+  let max = min;
+  for (let at = 0; at < classes.length; at++) {
+    const digit = digits[at]!;
+    if (digit < min) min = digit;
+    if (digit > max) max = digit;
+  }
+  if (min === max) return classCount;
+  const range = max - min + 1;
+  if (classCount * range <= classes.length) {
+    for (let at = 0; at < classes.length; at++) classes[at] = classes[at]! * range + digits[at]! - min;
+    return classCount * range;
+  }
+  // Too sparse to number by arithmetic.
+  const numbers = new Map<number, number>();
+  for (let at = 0; at < classes.length; at++) {
+    const pair = classes[at]! * range + digits[at]! - min;
+    if (!numbers.has(pair)) numbers.set(pair, numbers.size);
+    classes[at] = numbers.get(pair)!;
+  }
+  return numbers.size;
+}
