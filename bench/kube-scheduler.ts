@@ -1,10 +1,9 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { get } from "node:https";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { ControlPlane } from "../test/cluster/support/control-plane.js";
+import { ControlPlane, freePorts } from "../test/cluster/support/control-plane.js";
 import { until } from "../test/cluster/support/wait.js";
 import { ownedBy, replicaSetOf } from "./cluster-parts.js";
 
@@ -25,14 +24,6 @@ async function createAll(api, objects) {
     }
   };
   await Promise.all(Array.from({ length: LANES }, lane));
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 async function readMetric(port, folder) {
@@ -75,7 +66,7 @@ export async function realScheduler(objects) {
         })),
       );
       await createAll(plane.api, [...sets, ...pods]);
-      const port = await freePort();
+      const [port] = await freePorts(1);
       const serving = [`--secure-port=${port}`, "--bind-address=127.0.0.1", `--cert-dir=${plane.folder}`];
       await plane.startScheduler({ flags: [...serving, "--authorization-always-allow-paths=/metrics"] });
       const measured = await until(

@@ -5,6 +5,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { check } from "../../src/api/check.js";
 import { fix } from "../../src/api/fix.js";
 import { yamlOf } from "../support/fix-scenes.js";
+import { applied } from "../support/objects.js";
 import { PAGE_IDS, pageOf, sceneOf } from "../support/rule-pages.js";
 import { container, node, nodeTerms, requests, running, spread, taint, web, ZONE } from "../support/scenes.js";
 import { checkScene, clusterOf, completed, objectsIn, type Scene } from "../support/sketches.js";
@@ -16,10 +17,6 @@ const large = (name) => node(name, {}, [], { allocatable: { cpu: 64 } });
 const gpus = (taints) => node("gpu-1", {}, taints, { allocatable: { cpu: 64, "nvidia.com/gpu": 2 } });
 const MASTER = "node-role.kubernetes.io/master";
 const labelled = (labels) => ({ spec: { template: { metadata: { labels } } } });
-const applied = (it) => ({
-  ...it,
-  metadata: { ...it.metadata, annotations: { "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify(it) } },
-});
 const backend = { service: { name: "webb", port: { number: 80 } } };
 
 /** The rule, what its fix says, and the scene. */

@@ -40,16 +40,21 @@ export function deployment(name, replicas = 1, podSpec = {}, spec = {}) {
   return workload("Deployment", name, podSpec, { replicas, ...spec });
 }
 
+/** With the record that `kubectl apply` leaves. */
+export function applied(manifest) {
+  const record = { "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify(manifest) };
+  return {
+    ...manifest,
+    metadata: { ...manifest.metadata, annotations: { ...manifest.metadata.annotations, ...record } },
+  };
+}
+
 /** A Deployment as a dump shows it: applied by kubectl, with its ReplicaSet and one running pod on each of `nodeNames`. */
 export function running(manifest, nodeNames) {
   const { name, namespace } = manifest.metadata;
   const { template } = manifest.spec;
   const labels = { ...template.metadata.labels, "pod-template-hash": "abc" };
   const ownedBy = (kind, owner) => [{ apiVersion: "apps/v1", kind, name: owner, controller: true }];
-  const annotations = {
-    ...manifest.metadata.annotations,
-    "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify(manifest),
-  };
   const replicaSet = {
     apiVersion: "apps/v1",
     kind: "ReplicaSet",
@@ -67,7 +72,7 @@ export function running(manifest, nodeNames) {
       { namespace, labels, ownerReferences: ownedBy("ReplicaSet", `${name}-abc`) },
     ),
   );
-  return [{ ...manifest, metadata: { ...manifest.metadata, annotations } }, replicaSet, ...pods];
+  return [applied(manifest), replicaSet, ...pods];
 }
 
 /** Options for the library's functions. */

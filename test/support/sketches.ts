@@ -104,9 +104,3 @@ export function checkScene({
   };
   return steps ? simulate({ ...options, steps: [steps] }) : check(options);
 }
-
-/** Each finding as one line: severity, rule, object, message and details. */
-export async function findingsIn(scene: Scene): Promise<string[]> {
-  const { findings } = await checkScene(scene);
-  return findings.map((it) => `${it.severity} ${it.rule} ${it.object}: ${[it.message, ...it.details].join(" | ")}`);
-}

@@ -1,5 +1,6 @@
 import ipaddr from "ipaddr.js";
 import type { Family, IpBlock } from "../../engine/kube/network.js";
+import { memoized } from "../../engine/kube/memo.js";
 
 /** Only the usual spellings: `80` or `0x7f.1` is a name, not an address. */
 export function isAddress(text: string): boolean {
@@ -18,13 +19,10 @@ type Range = ReturnType<typeof ipaddr.parseCIDR>;
 
 // A policy may list thousands of ranges, and parsing is most of the cost of trying one.
 const MOST_PARSED = 50_000;
-const parsed = new Map<string, Range | undefined>();
-
-function rangeOf(text: string): Range | undefined {
-  if (parsed.size > MOST_PARSED) parsed.clear();
-  if (!parsed.has(text)) parsed.set(text, ipaddr.isValidCIDR(text) ? ipaddr.parseCIDR(text) : undefined);
-  return parsed.get(text);
-}
+const rangeOf = memoized(
+  (text: string): Range | undefined => (ipaddr.isValidCIDR(text) ? ipaddr.parseCIDR(text) : undefined),
+  MOST_PARSED,
+);
 
 export function inRange(address: string, range: string): boolean {
   const [host] = rangeOf(`${address}/0`) ?? [];

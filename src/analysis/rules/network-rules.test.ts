@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { labelled, namespace, NODES, policy, served, service } from "../../../test/support/network-objects.js";
-import { deployment, given, object, running } from "../../../test/support/objects.js";
+import { applied, deployment, given, object, running } from "../../../test/support/objects.js";
 import { check } from "../../api/check.js";
 
 async function found(rule: string, cluster, manifests = undefined) {
@@ -21,10 +21,6 @@ function web(labels) {
 const LIVE = running(web({ tier: "front" }), ["n1", "n2"]);
 const FRONT = labelled({ tier: "front" });
 const front = (selector = { tier: "front" }) => service("front", { selector, ports: [{ port: 80 }] });
-const applied = (it) => ({
-  ...it,
-  metadata: { ...it.metadata, annotations: { "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify(it) } },
-});
 
 describe("service-selects-nothing", () => {
   const ask = (cluster, manifests) => found("service-selects-nothing", cluster, manifests);

@@ -28,7 +28,7 @@ const known = new WeakMap<Simulation, { state: string; growths: Map<string, Grow
 export function growthOf(simulation: Simulation, workloadId: string): Growth | undefined {
   const { cluster, events } = simulation;
   if (!hasPools(cluster)) return undefined;
-  const state = [events.length, cluster.pods.size, cluster.pods.waiting.length, cluster.stamp(["NodePool"])].join();
+  const state = [events.length, cluster.pods.size, cluster.pods.waitingCount, cluster.stamp(["NodePool"])].join();
   let memo = known.get(simulation);
   if (memo?.state !== state) known.set(simulation, (memo = { state, growths: cluster.trial(() => grow(cluster)) }));
   return memo.growths.get(workloadId);
@@ -69,7 +69,7 @@ function grow(cluster: Cluster): Map<string, Growth> {
     if (cluster.node(offer.node.metadata.name)!.pods.size === daemons) givenUp.add(pod.shape);
     else growth!.added.push(offer.pool);
     added++;
-    visits += cluster.nodes.length + cluster.pods.waiting.length;
+    visits += cluster.nodes.length + cluster.pods.waitingCount;
   }
   for (const [id, growth] of growths) {
     const { placed, desired } = placedOf(cluster, id);

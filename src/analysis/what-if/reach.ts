@@ -1,5 +1,4 @@
 import type { Cluster } from "../../engine/cluster/cluster.js";
-import { ownerIdOf } from "../../engine/cluster/object-store.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import { controllerFor } from "../../engine/controllers/workload.js";
 import { parseId } from "../../engine/kube/meta.js";
@@ -36,9 +35,9 @@ export function reachOf(cluster: Cluster, standings: ReadonlyMap<string, Standin
   const { step, effect, events, touched } = trace;
   const ids = new Set(events.map(({ workloadId }) => workloadId));
   for (const id of touched) {
-    const object = cluster.objects.withId(id);
-    const parent = object && cluster.objects.withId(ownerIdOf(object) ?? "");
-    ids.add(parent && controllerFor(parent) ? ownerIdOf(object)! : id);
+    const parentId = cluster.objects.ownerOf(id) ?? "";
+    const parent = cluster.objects.withId(parentId);
+    ids.add(parent && controllerFor(parent) ? parentId : id);
   }
 
   const nodes = nodeNamesIn(touched);

@@ -67,7 +67,7 @@ const WHOLE_CLUSTER_RULES = ["expectation-matches-nothing", "ignore-without-effe
 
 const rules = RULES.filter(({ id }) => !WHOLE_CLUSTER_RULES.includes(id));
 
-// The scheduler's message costs a look at every node, and nobody reads more than a screenful.
+// Each message compiles a plan and tries preemption, and nobody reads more than a screenful.
 const MESSAGES_PER_STEP = 50;
 
 /** Finishes what the snapshot caught half done, which is no effect of any step. */

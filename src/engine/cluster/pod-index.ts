@@ -20,6 +20,7 @@ export class PodIndex {
   private readonly shapesByTarget = new SetIndex<string, PodShape>();
   private readonly shapesByPriority = new SetIndex<number, PodShape>();
   private readonly unboundByShape = new SetIndex<PodShape, Pod>();
+  private unboundCount = 0;
 
   get size(): number {
     return this.byId.size;
@@ -65,6 +66,10 @@ export class PodIndex {
   hasPriorityBelow(priority: number): boolean {
     for (const other of this.shapesByPriority.keys()) if (other < priority) return true;
     return false;
+  }
+
+  get waitingCount(): number {
+    return this.unboundCount;
   }
 
   get waiting(): Pod[] {
@@ -141,6 +146,7 @@ export class PodIndex {
     if (pod.nodeName !== undefined) this.byNode.update(pod.nodeName, pod, delta);
     if (!isWaiting(pod)) return;
     this.unboundByShape.update(shape, pod, delta);
+    this.unboundCount += delta;
     if (pod.nominatedNode) this.byNominatedNode.update(pod.nominatedNode, pod, delta);
   }
 

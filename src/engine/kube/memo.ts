@@ -14,3 +14,9 @@ export class Memo<Key, Value> {
     return value;
   }
 }
+
+/** `workOut`, asked once for each key: thousands of nodes or replicas have the same few. */
+export function memoized<Key, Value>(workOut: (key: Key) => Value, most = 4096): (key: Key) => Value {
+  const known = new Memo<Key, Value>(most);
+  return (key) => known.get(key, workOut);
+}

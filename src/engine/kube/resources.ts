@@ -51,7 +51,7 @@ export function containerTotals(spec: PodSpec, side: Side, whenMissing?: Totals)
 export function podTotals(spec: PodSpec, side: Side, whenMissing?: Totals): Totals {
   const totals = containerTotals(spec, side, whenMissing);
   if (!spec.resources) return totals;
-  for (const [name, milli] of totalsOf(spec.resources?.[side])) if (isPodLevelResource(name)) totals.set(name, milli);
+  for (const [name, milli] of totalsOf(spec.resources[side])) if (isPodLevelResource(name)) totals.set(name, milli);
   return totals;
 }
 

@@ -3,7 +3,7 @@ import type { NodeState } from "../cluster/node-state.js";
 import { NO_DOMAIN, type DomainTally } from "../cluster/topology.js";
 import { formatTaint } from "../kube/taints.js";
 import { refine } from "./partition.js";
-import { columnName, idsPassing, isShared, verdictsOf } from "./columns.js";
+import { columnName, idsPassing, isShared, passesEverywhere, verdictsOf } from "./columns.js";
 import type { Plan } from "./plan.js";
 import type { Constraint } from "./plugin.js";
 import { compareText } from "../kube/meta.js";
@@ -59,17 +59,11 @@ const ownIds = ({ nodeSlots }: Cluster): Int32Array => Int32Array.from({ length:
 
 /** By node id. Undefined if all pass. */
 function verdictsFor(cluster: Cluster, constraint: Constraint): Int32Array | undefined {
-  if (isShared(constraint))
-    return passesEverywhere(cluster, constraint) ? undefined : verdictsOf(cluster, constraint).values;
-  if (constraint.tallies?.length === 0 && constraint.check(cluster.nodes[0]!)) return undefined;
+  if (passesEverywhere(cluster, constraint)) return undefined;
+  if (isShared(constraint)) return verdictsOf(cluster, constraint).values;
   const verdicts = new Int32Array(cluster.nodeSlots);
   for (const node of cluster.nodes) verdicts[node.id] = +constraint.check(node);
   return verdicts;
-}
-
-function passesEverywhere(cluster: Cluster, shared: Constraint): boolean {
-  const { varies, values } = verdictsOf(cluster, shared);
-  return !varies && values[cluster.nodes[0]!.id] === 1;
 }
 
 /** As `markOf` tells them apart. */
@@ -101,12 +95,11 @@ function sortNodes({ cluster, constraints }: Plan): NodeState[][] {
 /** Equal for constraints that sort the nodes in the same way. Undefined where that cannot be told. */
 function signatureOf(cluster: Cluster, constraint: Constraint): string | undefined {
   const { tallies, seesLabels } = constraint;
-  if (isShared(constraint))
-    return passesEverywhere(cluster, constraint) ? "" : `${columnName(constraint)} ${seesLabels?.join()}`;
-  if (!tallies || tallies.some(({ topology }) => topology.perNode)) return undefined;
+  if (passesEverywhere(cluster, constraint)) return "";
+  if (isShared(constraint)) return `${columnName(constraint)} ${seesLabels?.join()}`;
+  if (!tallies?.length || tallies.some(({ topology }) => topology.perNode)) return undefined;
   // Then the verdict is the same across a domain, which tells all that an observation sees.
   const keys = tallies.map(({ topology }) => topology.key);
-  if (keys.length === 0) return constraint.check(cluster.nodes[0]!) ? "" : undefined;
   return seesLabels?.every((key) => keys.includes(key)) ? `by ${keys.join()}` : undefined;
 }
 

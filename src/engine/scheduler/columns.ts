@@ -68,6 +68,15 @@ export function verdictsOf(cluster: Cluster, constraint: Constraint): Column {
   return column;
 }
 
+/** Whether that is known without a look at each node. False proves nothing. */
+export function passesEverywhere(cluster: Cluster, constraint: Constraint): boolean {
+  const [node] = cluster.nodes;
+  if (!node) return true;
+  if (!isShared(constraint)) return constraint.tallies?.length === 0 && constraint.check(node);
+  const { varies, values } = verdictsOf(cluster, constraint);
+  return !varies && values[node.id] === 1;
+}
+
 function idsOfNodes({ nodes }: Cluster): Int32Array {
   const ids = new Int32Array(nodes.length);
   for (let at = 0; at < ids.length; at++) ids[at] = nodes[at]!.id;

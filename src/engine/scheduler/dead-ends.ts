@@ -5,6 +5,7 @@ import type { Pod } from "../cluster/pod.js";
 import type { Plan } from "./plan.js";
 import type { Constraint } from "./plugin.js";
 import { Memo } from "../kube/memo.js";
+import { passesEverywhere } from "./columns.js";
 
 const heedsAny = (): boolean => true;
 
@@ -35,8 +36,7 @@ class DeadEnd {
   constructor(private readonly plan: Plan) {
     this.seenMovements = plan.cluster.movements.count;
     // One that counts nothing and passes everywhere can only get worse.
-    const isIdle = (it: Constraint): boolean =>
-      it.tallies?.length === 0 && plan.cluster.nodes.slice(0, 1).every((node) => it.check(node));
+    const isIdle = (it: Constraint): boolean => it.scope === "cluster" && passesEverywhere(plan.cluster, it);
     this.watchers = plan.constraints
       .filter((it) => !isIdle(it))
       .flatMap(({ heeds, scope }) => heeds ?? (scope === "cluster" ? heedsAny : []));

@@ -4,7 +4,7 @@ import type { Pod } from "../cluster/pod.js";
 import { DEFAULT_SCHEDULER, stockProfile, type Profile } from "../kube/profile.js";
 import { kubeletAdmission } from "./kubelet.js";
 import { normalized, rangeOf } from "./normalize.js";
-import type { Constraint, Observation, PluginContext, Scorer } from "./plugin.js";
+import { passesAll, type Constraint, type Observation, type PluginContext, type Scorer } from "./plugin.js";
 import { pluginNamed } from "./plugins/index.js";
 import { compileFilters, foreignDoubts, profileDoubts, type NamedFilter } from "./profile-filters.js";
 
@@ -137,8 +137,7 @@ export class Plan {
 
   fits(node: NodeState): boolean {
     if (this.cluster.pods.hasNominations) return this.failures(node).length === 0;
-    for (const constraint of this.constraints) if (!constraint.check(node)) return false;
-    return true;
+    return passesAll(this.constraints, node);
   }
 
   /** Every constraint that the node fails, in the scheduler's order. */

@@ -70,6 +70,11 @@ export interface Constraint {
   observe(node: NodeState): Observation;
 }
 
+export function passesAll(constraints: readonly Constraint[], node: NodeState): boolean {
+  for (const constraint of constraints) if (!constraint.check(node)) return false;
+  return true;
+}
+
 /**
  * Keeps a plugin's counts current as pods come and go.
  * `supposed` marks the what-ifs within one scheduling cycle: preemption victims and nominated pods.

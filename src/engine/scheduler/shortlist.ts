@@ -2,10 +2,10 @@ import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import type { DomainTally } from "../cluster/topology.js";
 import { Cells, type Cell } from "./cells.js";
-import { isShared, scorerName, sharedColumn, verdictsOf } from "./columns.js";
+import { isShared, passesEverywhere, scorerName, sharedColumn, verdictsOf } from "./columns.js";
 import { normalized, rangeOf } from "./normalize.js";
 import type { Plan, WeightedScorer } from "./plan.js";
-import type { Constraint, Scorer } from "./plugin.js";
+import { passesAll, type Constraint, type Scorer } from "./plugin.js";
 import { isFixed, partitionFor } from "./partition.js";
 
 export interface Best {
@@ -151,11 +151,9 @@ export class Shortlist {
     const keyOf = (id: number): string => this.keyOf(nodesById[id]!, true);
     const cells = new Cells(cluster.derived(nameOrder, ["Node"]), partition, keyOf, this.cells ?? this.spare);
     for (const constraint of this.byNode) {
-      if (isFixed(constraint)) continue;
-      if (isShared(constraint)) {
-        const { varies, values } = verdictsOf(cluster, constraint);
-        if (varies || !values[cluster.nodes[0]?.id ?? 0]) cells.keepFlagged(values);
-      } else for (const node of cluster.nodes) if (cells.has(node.id) && !constraint.check(node)) cells.remove(node.id);
+      if (isFixed(constraint) || passesEverywhere(cluster, constraint)) continue;
+      if (isShared(constraint)) cells.keepFlagged(verdictsOf(cluster, constraint).values);
+      else for (const node of cluster.nodes) if (cells.has(node.id) && !constraint.check(node)) cells.remove(node.id);
     }
     const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined);
     const sum = sharedColumn(
@@ -182,11 +180,6 @@ export class Shortlist {
         : new Set(only.flatMap((set) => [...set]));
     for (const node of nodes) if (cells.has(node.id)) cells.own[node.id]! += weight * scorer.score(node);
   }
-}
-
-function passesAll(constraints: readonly Constraint[], node: NodeState): boolean {
-  for (const constraint of constraints) if (!constraint.check(node)) return false;
-  return true;
 }
 
 function weightedSum(scorers: readonly WeightedScorer[], node: NodeState): number {

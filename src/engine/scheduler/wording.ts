@@ -15,13 +15,3 @@ export function podsPhrase(pods: readonly Pod[]): string {
   const first = pods.map(podKey).sort(compareText)[0] ?? "a pod";
   return pods.length > 1 ? `${first} and ${pods.length - 1} more` : first;
 }
-
-/** Words an observation once per value, since thousands of nodes have the same few. */
-export function oncePerValue<Value, Result>(word: (value: Value) => Result): (value: Value) => Result {
-  let known: Map<Value, Result> | undefined;
-  return (value) => {
-    let result = (known ??= new Map()).get(value);
-    if (result === undefined) known.set(value, (result = word(value)));
-    return result;
-  };
-}

@@ -46,7 +46,7 @@ const flags = (values: Record<string, unknown>): string[] =>
 const gateFlags = (gates: FeatureGates = {}): string[] =>
   Object.entries(gates).map(([name, on]) => `--feature-gates=${name}=${on}`);
 
-async function freePorts(count: number): Promise<number[]> {
+export async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(servers.map((server) => once(server, "listening")));
   const ports = servers.map((server) => (server.address() as AddressInfo).port);

@@ -1,6 +1,7 @@
 import type { DeviceSelector } from "../../kube/devices.js";
 import type { KubeObject } from "../../kube/meta.js";
 import type { Device } from "./inventory.js";
+import { Memo } from "../../kube/memo.js";
 
 /** Berth cannot tell what the scheduler does with a claim. The message is the doubt. */
 export class Undecidable extends Error {}
@@ -20,7 +21,7 @@ export async function prepareEngine(objects: Iterable<Pick<KubeObject, "kind">>)
 }
 
 const EXPRESSIONS_KEPT = 1000;
-const tests = new Map<string, (device: Device) => boolean | Undecidable>();
+const tests = new Memo<string, (device: Device) => boolean | Undecidable>(EXPRESSIONS_KEPT);
 
 function testOf(expression: string, compileLoaded: Compile): (device: Device) => boolean | Undecidable {
   const results = new WeakMap<Device, boolean | Undecidable>();
@@ -42,9 +43,8 @@ export function isSelected(device: Device, selectors: readonly DeviceSelector[])
   for (const { cel } of selectors) {
     if (!compile) throw new Undecidable("device selectors were not evaluated: prepareEngine has not run");
     const expression = cel?.expression ?? "";
-    if (tests.size >= EXPRESSIONS_KEPT) tests.clear();
-    if (!tests.has(expression)) tests.set(expression, testOf(expression, compile));
-    const result = tests.get(expression)!(device);
+    const loaded = compile;
+    const result = tests.get(expression, () => testOf(expression, loaded))(device);
     if (result instanceof Undecidable) throw result;
     if (!result) return false;
   }

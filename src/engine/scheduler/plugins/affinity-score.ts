@@ -1,13 +1,7 @@
 import type { AffinityTerm, PodShape } from "../../cluster/pod-shape.js";
 import type { PluginContext, Scorer, Tracker } from "../plugin.js";
-import {
-  forEachPlaced,
-  incomingTerms,
-  perShape,
-  shapesMatchingTerm,
-  TalliesByKey,
-  termMatches,
-} from "./affinity-terms.js";
+import { forEachPlaced, incomingTerms, shapesMatchingTerm, TalliesByKey, termMatches } from "./affinity-terms.js";
+import { memoized } from "../../kube/memo.js";
 
 /** Each placed pod pulls or pushes its domains, through the newcomer's preferences and through its own terms. */
 export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer | undefined {
@@ -18,7 +12,7 @@ export function affinityScorer({ cluster, pod, profile }: PluginContext): Scorer
   const pullOf = ({ anti, weight }: AffinityTerm): number => (anti ? -(weight ?? 0) : (weight ?? hardWeight));
   const ownTermsFor = (shape: PodShape): AffinityTerm[] =>
     shape.terms.filter((term) => pullOf(term) !== 0 && termMatches(cluster, term, pod.shape));
-  const termsFor = perShape((shape) => [
+  const termsFor = memoized((shape: PodShape) => [
     ...preferences.filter((term) => termMatches(cluster, term, shape)),
     ...ownTermsFor(shape),
   ]);

@@ -4,7 +4,6 @@ import type { AffinityTerm, PodShape } from "../../cluster/pod-shape.js";
 import type { Pod } from "../../cluster/pod.js";
 import { DomainTally } from "../../cluster/topology.js";
 import { formatSelector, selects } from "../../kube/selector.js";
-import { Memo } from "../../kube/memo.js";
 
 export function termMatches(cluster: Cluster, term: AffinityTerm, shape: PodShape): boolean {
   const isListed = term.namespaces.includes(shape.namespace);
@@ -77,10 +76,4 @@ export class TalliesByKey {
     for (const tally of this.tallies) sum += tally.at(node);
     return sum;
   }
-}
-
-/** Remembers an answer per shape, since every replica gives the same. */
-export function perShape<T>(derive: (shape: PodShape) => T): (shape: PodShape) => T {
-  const known = new Memo<PodShape, T>(4096);
-  return (shape) => known.get(shape, derive);
 }

@@ -11,11 +11,11 @@ import {
   forEachPlaced,
   incomingTerms,
   namespaceDoubts,
-  perShape,
   shapesMatchingTerm,
   TalliesByKey,
   termMatches,
 } from "./affinity-terms.js";
+import { memoized } from "../../kube/memo.js";
 
 const NAME = "InterPodAffinity";
 
@@ -58,7 +58,7 @@ function neighbourFinder(
 
 /** The terms hold jointly: only a pod that matches all of them counts. */
 function attraction({ cluster, pod }: PluginContext, terms: AffinityTerm[]): Tracked {
-  const matches = perShape((shape) => terms.every((term) => termMatches(cluster, term, shape)));
+  const matches = memoized((shape: PodShape) => terms.every((term) => termMatches(cluster, term, shape)));
   const tallies = terms.map((term) => new DomainTally(cluster.topology(term.topologyKey)));
   const matchesItself = matches(pod.shape);
   const target = [...new Set(terms.map(describeTarget))].join(" and ");
@@ -135,7 +135,7 @@ function repulsion({ cluster }: PluginContext, term: AffinityTerm): Tracked {
 
 /** The anti-affinity of pods that already run binds the newcomer too. */
 function repelledByOthers({ cluster, pod }: PluginContext, hasOwnTerms: boolean): Tracked {
-  const repelling = perShape((shape) =>
+  const repelling = memoized((shape: PodShape) =>
     shape.terms.filter((term) => term.anti && term.weight === undefined && termMatches(cluster, term, pod.shape)),
   );
   const tallies = new TalliesByKey(cluster);

@@ -13,7 +13,8 @@ import {
 import { PREFERRED, REQUIRED, type PodSpec } from "../../kube/pod-spec.js";
 import { formatRequirement, requirementsOfLabels, type Requirement } from "../../kube/selector.js";
 import type { Constraint, Observation, Plugin } from "../plugin.js";
-import { oncePerValue, shortKey } from "../wording.js";
+import { shortKey } from "../wording.js";
+import { memoized } from "../../kube/memo.js";
 
 const NAME = "NodeAffinity";
 const POD_REASON = "node(s) didn't match Pod's node affinity/selector";
@@ -29,7 +30,7 @@ function labelPhrase(key: string, value: string | undefined): string {
 
 function labelConstraint(requirement: Requirement, code: string, path: Path): Constraint {
   const wanted = formatRequirement(requirement);
-  const observed = oncePerValue((value: string | undefined) => {
+  const observed = memoized((value: string | undefined) => {
     const found = value === undefined ? "no label" : value || '""';
     return mismatch(POD_REASON, found, `pod wants ${wanted}; node has ${labelPhrase(requirement.key, value)}`);
   });

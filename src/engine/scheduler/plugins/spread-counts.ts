@@ -2,7 +2,7 @@ import type { NodeState } from "../../cluster/node-state.js";
 import type { Pod } from "../../cluster/pod.js";
 import { DomainTally, NO_DOMAIN, type Topology } from "../../cluster/topology.js";
 import { selects } from "../../kube/selector.js";
-import type { Constraint, PluginContext } from "../plugin.js";
+import { passesAll, type Constraint, type PluginContext } from "../plugin.js";
 import { nodeAffinityConstraints } from "./node-affinity.js";
 import type { SpreadRule } from "./spread-rules.js";
 import { taintConstraint } from "./taint-toleration.js";
@@ -28,8 +28,7 @@ export function spreadEligibility(
   const tests = policyTests(context, rule);
   return (node) => {
     for (const { domainOf } of keys) if (domainOf[node.id] === NO_DOMAIN) return false;
-    for (const test of tests) if (!test.check(node)) return false;
-    return true;
+    return passesAll(tests, node);
   };
 }
 

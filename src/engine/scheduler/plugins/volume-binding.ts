@@ -1,8 +1,7 @@
 import { builtInPluginOf } from "../../kube/storage-drivers.js";
-import { oncePerValue } from "../wording.js";
+import { memoized } from "../../kube/memo.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { NodeState } from "../../cluster/node-state.js";
-import { labelOf } from "../../kube/meta.js";
 import { formatNodeSelector, type NodeSelector } from "../../kube/node-selector.js";
 import { CLAIM, isBound, VOLUME, waitsForPod, type PersistentVolume } from "../../kube/storage.js";
 import type { CompiledFilter, Constraint, Plugin, PluginContext } from "../plugin.js";
@@ -27,9 +26,9 @@ const READS = [CLAIM, VOLUME, "StorageClass", "CSINode", "CSIDriver", CAPACITY];
 function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: PersistentVolume): Constraint {
   const selectorOn = affinityOf(cluster, volume);
   const { name } = volume.metadata;
-  const observerOf = oncePerValue((selector: NodeSelector): Constraint["observe"] => {
+  const observerOf = memoized((selector: NodeSelector): Constraint["observe"] => {
     const keys = keysOf(selector);
-    const observed = oncePerValue((found: string) => ({
+    const observed = memoized((found: string) => ({
       reason: cluster.behaviour.messageHasOldVolumeAffinityWording
         ? "node(s) had volume node affinity conflict"
         : "node(s) didn't match PersistentVolume's node affinity",
@@ -38,10 +37,7 @@ function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: Persiste
       found,
       message: `claim ${wanted.name} is bound to volume ${name} in ${formatNodeSelector(selector)}; node has ${found}`,
     }));
-    const [key, second] = keys;
-    if (key === undefined || second) return (node) => observed(labelsFor(node, keys));
-    const byValue = oncePerValue((value?: string) => observed(value === undefined ? `no ${key}` : `${key}=${value}`));
-    return (node) => byValue(labelOf(node.labels, key));
+    return (node) => observed(labelsFor(node, keys));
   });
   return {
     ...claimHead(NAME, "volume-node-affinity", wanted, `volume ${name} of claim ${wanted.name}`),
