@@ -155,6 +155,10 @@ test.each([...OF_PAGES, ...MORE])("%s", async (rule, words, scene) => {
   writeFileSync(path, yamlOf(...manifests));
   await setUp(cluster);
   await plane.startControllers(["deployment", "replicaset", "daemonset", "persistentvolume-binder"]);
+  // A pod that comes before its volume is Available is sent to the provisioner, and waits for it for good.
+  await until("the volumes", async () =>
+    (await plane.api.list("v1", "PersistentVolume")).every(({ status }) => status.phase !== "Pending"),
+  );
 
   if (command) await kubectl(command.split(" ").slice(1));
   else {
