@@ -17,3 +17,13 @@ it("is info for a plain change, with where the pods move", async () => {
     /^info placement-differs-from-live .*from node-a to node-b/,
   );
 });
+
+it("sees no edit in the cluster where the last apply set a key to null", async () => {
+  const [live, ...rest] = running(["node-a"]);
+  const record = JSON.stringify(web({ nodeSelector: { [ZONE]: null } }));
+  const metadata = { name: "web", annotations: { "kubectl.kubernetes.io/last-applied-configuration": record } };
+  await expectFindings(
+    { cluster: [{ ...live, metadata }, ...rest], manifests: [web({ nodeSelector: { [ZONE]: "b" } }, { replicas: 1 })] },
+    /^info placement-differs-from-live .*it adds nodeSelector/,
+  );
+});

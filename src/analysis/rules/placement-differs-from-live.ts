@@ -1,4 +1,4 @@
-import { LAST_APPLIED_ANNOTATION } from "../../engine/kube/apply-merge.js";
+import { lastAppliedOf } from "../../engine/kube/apply-merge.js";
 import { formatPath, valueAt, type KubeObject, type Path } from "../../engine/kube/meta.js";
 import { formatNodeSelector, type NodeSelector } from "../../engine/kube/node-selector.js";
 import { PREFERRED, REQUIRED } from "../../engine/kube/pod-spec.js";
@@ -23,14 +23,6 @@ const FIELDS: Path[] = [
   ].map((name) => [name]),
 ];
 
-function lastApplied(live: KubeObject): unknown {
-  try {
-    return JSON.parse(live.metadata.annotations?.[LAST_APPLIED_ANNOTATION] ?? "");
-  } catch {
-    return undefined;
-  }
-}
-
 /** `nodeSelector pool=edge`, `tolerations gpu=*`, or for a long value only the field's name. */
 function describe(field: Path, value: unknown): string {
   if (field[0] === "nodeSelector") return `nodeSelector ${field[1]}=${String(value)}`;
@@ -49,7 +41,7 @@ interface Difference {
 
 function differences({ workload, live }: Subject, manifest: KubeObject): Difference[] {
   const base = [...workload.templatePath, "spec"];
-  const record = lastApplied(live!);
+  const record = lastAppliedOf(live!);
   const selectorOf = (object: unknown): object => valueAt(object, [...base, "nodeSelector"]) ?? {};
   const keys = Object.keys({ ...selectorOf(live), ...selectorOf(manifest) });
   return [...keys.map((key) => ["nodeSelector", key]), ...FIELDS].flatMap((field): Difference[] => {

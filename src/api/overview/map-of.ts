@@ -1,3 +1,4 @@
+import { poolLabelOf } from "../../analysis/check/node-sets.js";
 import type { Subject } from "../../analysis/check/subject.js";
 import { misplacedPods } from "../../analysis/rules/pod-on-wrong-node.js";
 import { podsOffPreference } from "../../analysis/rules/preference-not-met.js";
@@ -73,15 +74,14 @@ export function mapOf(inputs: Inputs, subjects: readonly Subject[], findings: re
     nodes: cluster.nodes.map(nodeOf),
     workloads,
     services,
-    poolLabel: poolLabelOf(cluster.nodes),
+    poolLabel: poolKeyOf(cluster.nodes),
   };
 }
 
-/** A provider's, or else one that is named like it. */
-function poolLabelOf(nodes: readonly NodeState[]): string | null {
-  for (const { labels } of nodes) if (poolOf(labels)) return poolOf(labels)!.key;
-  const keys = new Set(nodes.flatMap(({ labels }) => Object.keys(labels)));
-  return [...keys].find((key) => /(^|\/)(node-?)?pool$/i.test(key)) ?? null;
+/** A provider's, if any node has one. */
+function poolKeyOf(nodes: readonly NodeState[]): string | null {
+  const node = nodes.find(({ labels }) => poolOf(labels)) ?? nodes.find(poolLabelOf);
+  return node ? poolLabelOf(node)!.key : null;
 }
 
 /** The mildest first, so that a pod ends up with its worst. */

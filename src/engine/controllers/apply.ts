@@ -8,7 +8,7 @@ import type { PodObject } from "../kube/pod-spec.js";
 import { withheldLike } from "../kube/withheld.js";
 import { isDeclaredWorkload, templatePathOf, VENDOR_WORKLOADS, type CronJob } from "../kube/workloads.js";
 import { admitClaim, retryClaims } from "./claims.js";
-import type { Action } from "./controller.js";
+import { activePodsOf, type Action } from "./controller.js";
 import { declaredActions } from "./declared.js";
 import { currentRuns, nextRunOf } from "./job.js";
 import { withMinimumReplicas } from "./pod-autoscaler.js";
@@ -58,7 +58,7 @@ export function planApply(cluster: Cluster, { object: manifest, nulls }: Submiss
   const merged = live ? withheldLike(live, manifest, whole) : whole;
   const problems = invalid.length === 0 && live ? validateUpdate(live, merged) : invalid;
   if (problems.length > 0) return { id, object: manifest, live, problems, actions: [] };
-  const object = live ? revised(live, merged) : merged;
+  const object = live ? revised(live, merged, activePodsOf(cluster, live)) : merged;
   const actions: Action[] =
     object.kind === "Pod" ? podActions(cluster, object as PodObject, live) : objectChanges(cluster, object, live);
   if (isDeclaredWorkload(object)) actions.push(...declaredActions(cluster, object, live));

@@ -12,7 +12,7 @@ import { sameTemplate } from "../kube/template-identity.js";
 import { templatePathOf, type ReplicaSet } from "../kube/workloads.js";
 import { removals, type Action, type Controller } from "./controller.js";
 import { replicaSetController, replicasOf } from "./replica-set.js";
-import { couldComeFrom } from "./revisions.js";
+import { couldComeFrom } from "./pod-origin.js";
 
 function templateOf(object: KubeObject): PodTemplate {
   return valueAt(object, templatePathOf(object)!) as PodTemplate;

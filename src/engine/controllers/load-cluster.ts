@@ -1,6 +1,7 @@
 import { Cluster } from "../cluster/cluster.js";
 import { PodReader, type UnshapedPod } from "../cluster/pod-reader.js";
 import type { ReplicaGroup } from "../cluster/replica-group.js";
+import { withServerSideRecord } from "../kube/apply-merge.js";
 import { behaviourOf, type Behaviour } from "../kube/behaviour.js";
 import { kindInfo, storedKind } from "../kube/kinds.js";
 import { controllerOf, idOf, valueAt, type KubeObject } from "../kube/meta.js";
@@ -32,9 +33,9 @@ export function storedForm(given: KubeObject): KubeObject | undefined {
   if (DROPPED_KINDS.has(kind) || isUnusable(object)) return undefined;
   const scoped = kindInfo(kind)?.namespaced;
   const namespace = scoped === undefined ? metadata.namespace : scoped ? (metadata.namespace ?? "default") : undefined;
-  // Only a node's field managers are read: they show what was set by hand.
-  const managedFields = kind === "Node" ? metadata.managedFields : undefined;
-  return { ...object, metadata: { ...metadata, namespace, managedFields } };
+  // Only a node's field managers are kept: they show what was set by hand.
+  if (kind === "Node") return { ...object, metadata: { ...metadata, namespace } };
+  return { ...object, metadata: { ...withServerSideRecord(object).metadata, namespace, managedFields: undefined } };
 }
 
 /** Takes a dump one object at a time, keeping little of each pod, and then builds the cluster. */

@@ -2,15 +2,14 @@ import type { Change, Cluster } from "../cluster/cluster.js";
 import { isActive, type Pod } from "../cluster/pod.js";
 import { hashText } from "../kube/hash.js";
 import { idOf, labelOf, valueAt, type KubeObject } from "../kube/meta.js";
-import { containersOf, type PodTemplate } from "../kube/pod-spec.js";
-import { milliOf } from "../kube/quantity.js";
 import { toSelector } from "../kube/selector.js";
-import { sameTemplate, sameValue, templateIdentity } from "../kube/template-identity.js";
+import { sameTemplate, templateIdentity } from "../kube/template-identity.js";
 import { REVISION_HASH_LABEL, TEMPLATE_HASH_LABEL, type Deployment, type StatefulSet } from "../kube/workloads.js";
 import { activePodsOf } from "./controller.js";
 import { GENERATION_ANNOTATION, GENERATION_LABEL } from "./daemon-set.js";
 import { asDeployment } from "./deployment-like.js";
 import { replicaSetFor } from "./deployment.js";
+import { couldComeFrom, mirrors } from "./pod-origin.js";
 
 /** The pod label that tells a kind's revisions apart, where the object itself records the current one. */
 const REVISION_LABELS: Record<string, string> = {
@@ -39,8 +38,19 @@ function newRevision({ kind, metadata, spec }: StatefulSet): string {
   return kind !== "DaemonSet" ? `${metadata.name.slice(0, 50)}-${hash.toString(36)}` : String(hash);
 }
 
-/** The updated object as the control plane would hold it: a changed template is a new revision. */
-export function revised<T extends KubeObject>(live: T, next: T): KubeObject {
+/** The earlier revision that a change goes back to. Its template is not in a snapshot, so its pods have to tell. */
+function revertedTo(before: StatefulSet, after: StatefulSet, pods: Pod[]): string | undefined {
+  const revisionOfPod = (pod: Pod | undefined): string | undefined =>
+    labelOf(pod?.shape.labels, REVISION_LABELS[after.kind]!);
+  const isWantedAgain = (pod: Pod): boolean =>
+    revisionOfPod(pod) !== revisionOf(before) &&
+    mirrors(pod, after.spec.template) &&
+    !mirrors(pod, before.spec.template);
+  return revisionOfPod(newest(pods.filter(isWantedAgain)));
+}
+
+/** The updated object as the control plane would hold it: a changed template is a new revision, or that of its `pods`. */
+export function revised<T extends KubeObject>(live: T, next: T, pods: Pod[] = []): KubeObject {
   const [before, after] = [live, next] as unknown as [StatefulSet, StatefulSet];
   // Their status names the current revision.
   if (DEPLOYMENT_LIKE.includes(next.kind))
@@ -50,7 +60,9 @@ export function revised<T extends KubeObject>(live: T, next: T): KubeObject {
   if (!REVISION_LABELS[next.kind]) return next;
   return withRevision(
     after,
-    sameTemplate(before.spec.template, after.spec.template) ? revisionOf(before) : newRevision(after),
+    sameTemplate(before.spec.template, after.spec.template)
+      ? revisionOf(before)
+      : (revertedTo(before, after, pods) ?? newRevision(after)),
   );
 }
 
@@ -66,20 +78,6 @@ export function restarted(object: Deployment | StatefulSet): KubeObject {
     annotations: { ...annotations, [RESTARTED_AT]: `${annotations?.[RESTARTED_AT] ?? ""}+` },
   };
   return revised(object, { ...object, spec: { ...object.spec, template: { ...template, metadata } } });
-}
-
-/** For want of the live template: whether a running pod shows no sign of coming from another. */
-export function couldComeFrom({ shape: { spec } }: Pod, template: PodTemplate): boolean {
-  const running = new Map(containersOf(spec).map(({ container }) => [container.name, container]));
-  const sameContainers = containersOf(template.spec).every(({ container: { name, image, resources } }) => {
-    const twin = running.get(name);
-    const requests = Object.entries(resources?.requests ?? {});
-    return (
-      twin?.image === image &&
-      requests.every(([key, value]) => milliOf(twin?.resources?.requests?.[key]) === milliOf(value))
-    );
-  });
-  return sameContainers && sameValue(spec.nodeSelector, template.spec.nodeSelector, "nodeSelector");
 }
 
 function newest(pods: Pod[]): Pod | undefined {

@@ -30,8 +30,8 @@ const KEPT_ANNOTATIONS = [
 
 export function keptAnnotations(annotations: Labels): Labels | undefined {
   const entries = Object.entries(annotations).flatMap(([key, value]) => {
-    // Its value is a hash of the pod's file, commands included.
-    if (key === "kubernetes.io/config.mirror") return [[key, "true"]];
+    // Only their presence matters, and the first is a hash of the pod's file, commands included.
+    if (key === "kubernetes.io/config.mirror" || key === "argocd.argoproj.io/tracking-id") return [[key, "true"]];
     return KEPT_ANNOTATIONS.some((pattern) => pattern.test(key)) ? [[key, value]] : [];
   });
   return entries.length > 0 ? (Object.fromEntries(entries) as Labels) : undefined;

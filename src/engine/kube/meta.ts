@@ -22,7 +22,7 @@ export interface ObjectMeta {
   ownerReferences?: OwnerReference[];
   creationTimestamp?: string;
   deletionTimestamp?: string;
-  managedFields?: { manager?: string; operation?: string; time?: string; fieldsV1?: unknown }[];
+  managedFields?: { manager?: string; operation?: string; subresource?: string; time?: string; fieldsV1?: unknown }[];
 }
 
 export interface KubeObject {

@@ -2,7 +2,10 @@
 import { Random } from "../generators/random.js";
 import type { Json, KubeObject } from "../support/client.js";
 
-const ZONE = "topology.kubernetes.io/zone";
+const FIRST = Number(process.env.SEED ?? 1);
+export const SEEDS = Array.from({ length: Number(process.env.STORIES ?? 1) }, (_, at) => FIRST + at);
+
+export const ZONE = "topology.kubernetes.io/zone";
 const HOST = "kubernetes.io/hostname";
 
 export function nodeObject(name: string, labels: Json, cpu: string): KubeObject {
@@ -32,10 +35,27 @@ function budget(name: string, rule: Json): KubeObject {
   return { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name }, spec };
 }
 
+const DISK = { storageClassName: "", accessModes: ["ReadWriteOnce"] };
+const SIZE = { storage: "1Gi" };
+
+/** Kept for one pod of the StatefulSet `ledger`. */
+function zonalVolume(zone: string, ordinal: number): KubeObject {
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: ZONE, operator: "In", values: [zone] }] }];
+  const spec = {
+    ...DISK,
+    capacity: SIZE,
+    hostPath: { path: "/data" },
+    claimRef: { namespace: "default", name: `data-ledger-${ordinal}` },
+    nodeAffinity: { required: { nodeSelectorTerms } },
+  };
+  return { apiVersion: "v1", kind: "PersistentVolume", metadata: { name: `disk-${zone}` }, spec };
+}
+
 export interface Story {
   nodes: KubeObject[];
   objects: KubeObject[];
-  steps: { line: string; manifests?: KubeObject[] }[];
+  /** `delayMs` is how long a real controller sits still before it acts. */
+  steps: { line: string; manifests?: KubeObject[]; delayMs?: number }[];
 }
 
 export const PRIORITY_CLASS: KubeObject = {
@@ -82,7 +102,23 @@ export function storyOf(seed: number): Story {
   const agentSpec = {
     updateStrategy: { rollingUpdate: random.pick([{ maxUnavailable: 2 }, { maxSurge: 1, maxUnavailable: 0 }]) },
   };
+  const log = (cpu: string) =>
+    workload("DaemonSet", "log", cpu, { updateStrategy: { type: "RollingUpdate" } }, { priorityClassName: "high" });
+  const volumeClaimTemplates = [{ metadata: { name: "data" }, spec: { ...DISK, resources: { requests: SIZE } } }];
+  const ledgerSpec = { replicas: 3, serviceName: "ledger", volumeClaimTemplates };
+  const ledger = (cpu: string) =>
+    workload("StatefulSet", "ledger", cpu, ledgerSpec, { ...onGeneral, priorityClassName: "high" });
+  const { template } = workload("Job", "report", "50m", {}, { ...onGeneral, restartPolicy: "Never" }).spec;
+  const job = {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    metadata: { name: "report" },
+    spec: { parallelism: random.int(2, 3), completions: 4, completionMode: "Indexed", template },
+  };
   const objects = [
+    ...["a", "b", "c"].map(zonalVolume),
+    ledger("100m"),
+    log("10m"),
     workload(
       "Deployment",
       "web",
@@ -128,6 +164,17 @@ export function storyOf(seed: number): Story {
       { line: "delete -f -", manifests: [workload("Deployment", "shop", "100m", shopSpec, nowhere)] },
     ],
     [{ line: "rollout restart daemonset/agent statefulset/db deployment/batch deployment/web" }],
+    [
+      { line: "apply -f -", manifests: [log("9"), ledger("9")] },
+      { line: "apply -f -", manifests: [log("10m"), ledger("100m")] },
+      { line: "delete pod ledger-2" },
+    ],
+    [{ line: `drain -l ${ZONE}=b ${drain}` }, { line: `uncordon -l ${ZONE}=b` }],
+    [
+      { line: "apply -f -", manifests: [job] },
+      { line: "delete pods -l batch.kubernetes.io/job-completion-index=0", delayMs: 15_000 },
+      { line: "delete job report" },
+    ],
     [
       {
         line: "apply -f -",

@@ -3,6 +3,8 @@ import { ApiError, type ApiClient, type KubeObject } from "./client.js";
 
 /** Stands in for every node's kubelet: a bound pod becomes Running and Ready, and a deleted one goes at once. */
 export class FakeKubelet {
+  /** The nodes whose kubelet does nothing. */
+  readonly silent = new Set<string>();
   private addresses = 0;
   private stopped = false;
   private loop?: Promise<void>;
@@ -16,7 +18,8 @@ export class FakeKubelet {
   /** One pass over every pod. Returns how many it changed. */
   async sync(): Promise<number> {
     const due = (await this.api.list("v1", "Pod")).filter(
-      (pod) => pod.spec.nodeName && (pod.metadata.deletionTimestamp || pod.status.phase === "Pending"),
+      ({ metadata, spec, status }) =>
+        spec.nodeName && !this.silent.has(spec.nodeName) && (metadata.deletionTimestamp || status.phase === "Pending"),
     );
     const handle = (pod: KubeObject) => (pod.metadata.deletionTimestamp ? this.api.delete(pod) : this.run(pod));
     const unlessGone = (error: unknown) => {

@@ -1,0 +1,46 @@
+// Which template a pod came from, judged by the few fields that berth keeps of a pod.
+import type { Pod } from "../cluster/pod.js";
+import { containersOf, REQUIRED, type PodSpec, type PodTemplate } from "../kube/pod-spec.js";
+import { milliOf } from "../kube/quantity.js";
+import { requirementsOfLabels, selects } from "../kube/selector.js";
+import { sameValue } from "../kube/template-identity.js";
+
+/** For want of the live template: whether a running pod shows no sign of coming from another. */
+export function couldComeFrom({ shape: { spec } }: Pod, template: PodTemplate): boolean {
+  const running = new Map(containersOf(spec).map(({ container }) => [container.name, container]));
+  const sameContainers = containersOf(template.spec).every(({ container: { name, image, resources } }) => {
+    const twin = running.get(name);
+    const requests = Object.entries(resources?.requests ?? {});
+    return (
+      twin?.image === image &&
+      requests.every(([key, value]) => milliOf(twin?.resources?.requests?.[key]) === milliOf(value))
+    );
+  });
+  return sameContainers && sameValue(spec.nodeSelector, template.spec.nodeSelector, "nodeSelector");
+}
+
+/** Without what admission and the DaemonSet controller put into a pod. */
+function writtenPlacement({ affinity, tolerations, topologySpreadConstraints }: PodSpec, isPinned: boolean): unknown {
+  return {
+    affinity: isPinned ? { ...affinity, nodeAffinity: { ...affinity?.nodeAffinity, [REQUIRED]: undefined } } : affinity,
+    tolerations: tolerations?.filter(({ key }) => !key?.startsWith("node.kubernetes.io/")),
+    topologySpreadConstraints,
+  };
+}
+
+/** Stricter than `couldComeFrom`: a pod that a webhook or a RuntimeClass has steered mirrors no template. */
+export function mirrors(pod: Pod, template: PodTemplate): boolean {
+  const { spec, labels } = pod.shape;
+  const isPinned = pod.shape.owner?.kind === "DaemonSet";
+  const limitsOf = (of: PodSpec, name: string): unknown =>
+    containersOf(of).find(({ container }) => container.name === name)?.container.resources?.limits;
+  return (
+    couldComeFrom(pod, template) &&
+    selects(requirementsOfLabels(template.metadata?.labels), labels) &&
+    containersOf(template.spec).every(
+      ({ container: { name, resources } }) =>
+        !resources?.limits || sameValue(limitsOf(spec, name), resources.limits, "limits"),
+    ) &&
+    sameValue(writtenPlacement(spec, isPinned), writtenPlacement(template.spec, isPinned))
+  );
+}
