@@ -58,12 +58,11 @@ function findingLines(finding: Finding, { width, colors }: Terminal): string[] {
 }
 
 /** A block of lines per finding. A rule that fires many times shows its first few, so that the rest stay in sight. */
-export function findingBlocks(findings: readonly Finding[], term: Terminal): string[][] {
+export function findingBlocks(findings: readonly Finding[], term: Terminal, examples = MOST_PER_RULE): string[][] {
   const groups = [...groupBy(findings, ({ rule, severity }) => `${severity}[${rule}]`)];
-  const hidden = new Set(term.verbose ? [] : groups.flatMap(([, same]) => same.slice(MOST_PER_RULE)));
-  const folded = groups
-    .filter(([, same]) => hidden.has(same.at(-1)!))
-    .map(([title, same]) => `${title}: ${same.length - MOST_PER_RULE} more; --verbose shows all`);
+  const long = groups.filter(([, same]) => !term.verbose && same.length > MOST_PER_RULE);
+  const hidden = new Set(long.flatMap(([, same]) => same.slice(examples)));
+  const folded = long.map(([title, same]) => `${title}: ${same.length - examples} more; --verbose shows all`);
   return [...findings.filter((finding) => !hidden.has(finding)).map((finding) => findingLines(finding, term)), folded];
 }
 

@@ -18,6 +18,8 @@ const MOST_ROWS = 15;
 const MOST_NOTES = 8;
 const MOST_PER_STEP = 5;
 const MOST_STEPS = 12;
+// Of a rule with many findings. The table has named the workloads already.
+const EXAMPLES_PER_RULE = 2;
 
 function paint(verdict: SimulationVerdict, colors: Colors): (text: string) => string {
   return { safe: colors.green, unknown: colors.blue, risky: colors.yellow, breaks: colors.red }[verdict];
@@ -185,7 +187,7 @@ export function renderSimulation(given: Simulation, term: Terminal, now: number)
       ]),
       term,
     ),
-    ...findingBlocks(findings, term),
+    ...findingBlocks(findings, term, EXAMPLES_PER_RULE),
     [...wrap(closingOf(report), width), ...basis],
   ]);
 }

@@ -14,7 +14,9 @@ export default {
         severity: fewest < shown || mayGoDown || mayBlock ? "warning" : "info",
         object,
         message: `the ending depends on the scheduler's tie-breaks: ${chances.join(", and ")}`,
-        details: [`it picks at random among equally good nodes; the ending that is shown places ${shown}`],
+        details: [
+          `it picks at random among equally good nodes, and pods reach it in no fixed order; the ending that is shown places ${shown}`,
+        ],
         path: ["spec"],
       };
     }

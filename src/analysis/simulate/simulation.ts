@@ -68,6 +68,7 @@ export class Simulation {
   private readonly dirty = new Set<string>();
   private serial = 0;
   private changes = 0;
+  private draws = 0;
 
   /** Seed 0 gives each tie to the first node by name. Other seeds draw, as the real scheduler does. */
   constructor(
@@ -75,10 +76,14 @@ export class Simulation {
     private readonly seed = 0,
     readonly progress: Progress = () => {},
   ) {
-    let draws = 0;
-    const tieBreak = (count: number): number => (seed === 0 ? 0 : hashText(`${draws++} draws`, seed) % count);
+    const tieBreak = (count: number): number => this.draw(count);
     this.placer = new Placer(cluster, tieBreak, (budget) => budgetState(cluster, budget).allowed);
     this.timers = new EvictionTimers(cluster);
+  }
+
+  /** One of `count` equally likely cases. Always the first with seed 0. */
+  draw(count: number): number {
+    return this.seed === 0 ? 0 : hashText(`${this.draws++} draws`, this.seed) % count;
   }
 
   /** A simulation of its own on the same cluster, for use within a trial. */

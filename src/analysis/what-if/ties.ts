@@ -25,8 +25,8 @@ function tiesCouldMatter({ simulation, drains }: Play, changingSteps: number): b
       ({ shape }) => shape.ownerId,
     ),
   );
-  // Without any tie, the order of the queue may still decide who gets the last room.
-  if (firstTie < 0) return waiting.length > 0 && rivals.size > 1;
+  // Without any tie, the order of the queue or of a drain's evictions may still decide who gets the last place.
+  if (firstTie < 0) return waiting.length > 0 && (rivals.size > 1 || drains.some(({ evicted }) => evicted > 1));
   return (
     waiting.length > 0 ||
     changingSteps > 1 ||

@@ -72,3 +72,8 @@ test("past the limit of series, names fold together and the total stays true", (
   expect(samples).toHaveLength(MOST_SERIES + 1);
   expect(samples.at(-1)).toEqual([{ rule: "no-room", namespace: "(other)" }, 5000 - MOST_SERIES]);
 });
+
+test.each(["example.com/pool", "node-group"])("the map takes the label %s for the pool", async (key) => {
+  const inputs = await load([node("a"), node("b", { [key]: "edge" })]);
+  expect(overviewLoaded(inputs, []).map.poolLabel).toBe(key);
+});

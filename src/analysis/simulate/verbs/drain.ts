@@ -76,10 +76,12 @@ function drainNode(simulation: Simulation, node: NodeState, options: DrainOption
     for (const pod of left) refusals.set(pod.id, options.disableEviction ? undefined : evict(pod));
     const granted = left.filter(({ id }) => !refusals.get(id));
     if (granted.length === 0) break;
-    for (const pod of granted) simulation.removePod(pod, "evicted", node.name);
-    evicted += granted.length;
+    // The requests arrive one by one, so a replacement may be placed while other pods have yet to go.
+    const first = new Set(granted.filter(() => simulation.draw(2) === 0));
+    for (const pod of first) simulation.removePod(pod, "evicted", node.name);
+    evicted += first.size;
     simulation.settle({ skipTime: false });
-    left = stillThere(left.filter(({ id }) => refusals.get(id)));
+    left = stillThere(left.filter((pod) => !first.has(pod)));
   }
   const unreachable: Refusal = {
     reason: "node-unreachable",
