@@ -1,4 +1,5 @@
 // A manifest updates a live object. berth's model of the result must be what the API server then holds.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { check } from "../../src/api/check.js";
@@ -25,8 +26,9 @@ async function succeed(args, manifest?) {
   expect(status, stderr).toBe(0);
 }
 
+const SECRET = "planted-secret";
 const onEdge = { nodeSelector: { pool: "edge" } };
-const env = (...names) => container({ env: names.map((name) => ({ name, value: "1" })) });
+const env = (...names) => container({ env: names.map((name) => ({ name, value: SECRET })) });
 const two = { containers: ["web", "log"].map((name) => ({ name, image: `${name}:1` })) };
 const inPod = (spec) => ({ spec: { template: { spec } } });
 const service = (selector, port) => ({ kind: "Service", spec: { selector, ports: [{ port }] } });
@@ -86,6 +88,7 @@ describe.each(Object.entries(APPLY))("applied %s", (_, apply) => {
     await succeed(apply, completed(web({ ...onEdge, ...env("A") })));
     const out = join(plane.folder, "snapshot.json");
     await writeSnapshot(await snapshot({ kubeconfig: plane.kubeconfig }), out);
+    expect(readFileSync(out, "utf8")).not.toContain(SECRET);
 
     const manifests = [{ objects: [completed(web({ nodeSelector: { "example.com/pool": "edge" }, ...env("A") }))] }];
     for (const source of [{ kubeconfig: plane.kubeconfig }, { snapshots: [out] }]) {
