@@ -22,11 +22,16 @@ interface Course {
 
 function workloadOf(workload: string, { before, after, history, trouble, spread }: Course): SimulatedWorkload {
   const { pending = 0, reasons = [], schedulerMessage = null, stranded = [] } = trouble ?? {};
+  const { desired, scheduled, unknown, needsNode, ready } = after;
   return {
     workload,
-    ...after,
+    desired,
+    scheduled,
+    unknown,
+    needsNode,
+    ready,
     before: before ?? null,
-    lowestReady: Math.max(0, Math.min(after.ready, (before?.ready ?? 0) + (history?.lowestChange ?? 0))),
+    lowestReady: Math.max(0, Math.min(ready, (before?.ready ?? 0) + (history?.lowestChange ?? 0))),
     moves: history ? (history.moves ??= movesOf(history.events)) : [],
     shortfall: pending > 0 || reasons.length > 0 ? { pending, reasons, schedulerMessage } : null,
     stranded,

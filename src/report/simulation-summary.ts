@@ -80,7 +80,6 @@ export function summaryOf(
     ...(survival ? [survivalSummary(survival)] : []),
   ];
   if (answers.length > 0 && (verdict === "safe" || steps.length === 1)) return answers.join(" ");
-  const byId = new Map(workloads.map((it) => [it.workload, it]));
   const harms = [
     ...groupBy(
       findings.filter(({ severity }) => severity !== "info"),
@@ -88,7 +87,12 @@ export function summaryOf(
     ),
   ];
   if (harms.length > 0) {
-    const named = harms.slice(0, MOST_NAMED).map(([id, own]) => harm(own, byId.get(id)));
+    const named = harms.slice(0, MOST_NAMED).map(([id, own]) =>
+      harm(
+        own,
+        workloads.find(({ workload }) => workload === id),
+      ),
+    );
     const more = harms.length > MOST_NAMED ? `; and ${harms.length - MOST_NAMED} more` : "";
     return `${verdict === "breaks" ? "Breaks" : "Risky"}: ${named.join("; ")}${more}.`;
   }

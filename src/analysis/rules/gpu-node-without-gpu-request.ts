@@ -13,13 +13,12 @@ import { namesOf, namesWith, plural } from "../wording.js";
 
 /** Each node that has GPUs, with the name under which it offers them. */
 function gpuNodes(cluster: Cluster): Map<NodeState, string> {
-  return new Map(
-    cluster.nodes.flatMap((node) =>
-      Object.entries(node.object.status?.allocatable ?? {})
-        .filter(([name, amount]) => isGpuResource(name) && milliOf(amount) > 0n)
-        .map(([name]): [NodeState, string] => [node, name]),
-    ),
-  );
+  const found = new Map<NodeState, string>();
+  for (const node of cluster.nodes) {
+    const { allocatable } = node.object.status ?? {};
+    for (const name in allocatable) if (isGpuResource(name) && milliOf(allocatable[name]) > 0n) found.set(node, name);
+  }
+  return found;
 }
 
 function mayUseDevices({ spec, requests }: PodShape): boolean {

@@ -101,9 +101,10 @@ export default {
   *check(context) {
     const own = new Set(context.objectsToCheck<Service>("Service"));
     // A renamed container port also breaks a Service that is not among the manifests.
-    const touched = new Set(
-      context.events.filter(({ type }) => type === "removed").map(({ pod }) => pod.shape.namespace),
-    );
+    // A pod that was removed takes no port away while one of its shape remains.
+    const removed = new Set(context.events.filter(({ type }) => type === "removed").map(({ pod }) => pod.shape));
+    const gone = [...removed].filter((shape) => ![...context.cluster.pods.ofShape(shape)].some(isActive));
+    const touched = new Set(gone.map(({ namespace }) => namespace));
     const others = [...touched].flatMap((namespace) => context.cluster.objects.list<Service>("Service", namespace));
     for (const service of new Set([...own, ...others])) yield* check(context, service, own.has(service));
   },

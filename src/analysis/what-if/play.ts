@@ -24,19 +24,21 @@ export interface Played {
 
 /** Plays steps one after another, and keeps track of how every workload stands. */
 export class Play {
-  readonly standings: Map<string, Standing>;
   /** The workloads that any step can have affected. */
   readonly reached = new Set<string>();
   readonly changedNodes = new Set<string>();
   readonly outages = new Map<string, PodEvent>();
   readonly drains: DrainResult[] = [];
   readonly accepted = new Map<string, Applied>();
+  private current: Map<string, Standing> | undefined;
 
   constructor(
     readonly simulation: Simulation,
-    start: ReadonlyMap<string, Standing>,
-  ) {
-    this.standings = new Map(start);
+    private readonly start: ReadonlyMap<string, Standing>,
+  ) {}
+
+  get standings(): Map<string, Standing> {
+    return (this.current ??= new Map(this.start));
   }
 
   /** Valid until the next step. */
