@@ -27,10 +27,7 @@ describe.each(SEEDS)("on the cluster of seed %i", (seed) => {
   const zone = "abc"[seed % 3];
   const namesOf = (nodes) => nodes.map(({ metadata }) => metadata.name);
 
-  test.each([
-    ["one node", ["a1"]],
-    ["a zone", namesOf(story.nodes.filter(({ metadata }) => metadata.labels[ZONE] === zone))],
-  ])("the silence of %s ends as berth says", async (what, names) => {
+  test.each(["one node", "a zone"])("the silence of %s ends as berth says", async (what) => {
     const plane = await ControlPlane.start({ apiserverFlags: ["--default-unreachable-toleration-seconds=1"] });
     const kubelet = new FakeKubelet(plane.api).start();
     const stopBeating = heartbeats(plane, namesOf(story.nodes), kubelet.silent);
@@ -46,6 +43,11 @@ describe.each(SEEDS)("on the cluster of seed %i", (seed) => {
       [`--node-monitor-grace-period=${GRACE_SECONDS}s`, "--node-monitor-period=500ms", "--node-eviction-rate=100"],
     );
 
+    // Either way a pod of the StatefulSet `ledger` is lost, wherever ties have put it.
+    const names =
+      what === "a zone"
+        ? namesOf(story.nodes.filter(({ metadata }) => metadata.labels[ZONE] === zone))
+        : [(await plane.api.get({ apiVersion: "v1", kind: "Pod", metadata: { name: "ledger-0" } })).spec.nodeName];
     const ask = (...words: string[]) => simulate({ kubeconfig: plane.kubeconfig, steps: [words], seeds: 30 });
     const report = await ask("fail", "nodes", ...names);
     const { survival } = (await ask("survival", "zone")).steps[0];
@@ -55,8 +57,10 @@ describe.each(SEEDS)("on the cluster of seed %i", (seed) => {
       const tainted = nodes.filter(({ spec }) => spec.taints?.some(({ effect }) => effect === "NoExecute"));
       return tainted.length === names.length;
     });
+    // The DaemonSet controller does not wake for a NoSchedule taint, so its desired count may be stale.
+    await plane.kubectl(["annotate", "daemonsets", "--all", "woken=yes"]);
     const counts = await expectEnding(plane, report);
-    expect(Object.values(counts).some(({ desired, ready }) => ready < desired)).toBe(true);
+    expect(counts["StatefulSet/default/ledger"]).toMatchObject({ desired: 3, ready: 2 });
 
     if (what !== "a zone") return;
     const isSure = (id) => !report.workloads.find(({ workload }) => workload === id).scheduledRange;
