@@ -1,6 +1,6 @@
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
-import { isActive, type Pod } from "../../engine/cluster/pod.js";
+import type { Pod } from "../../engine/cluster/pod.js";
 import { idOf } from "../../engine/kube/meta.js";
 import type { NetworkPolicy } from "../../engine/kube/network.js";
 import type { Rule } from "../check/rule.js";
@@ -17,7 +17,7 @@ function askers(cluster: Cluster, namespace: string): Pod[] {
   return cluster.pods
     .shapesMatching(namespace, [])
     .filter(({ spec }) => resolverOf(cluster, namespace, spec, DEFAULT_CLUSTER_DOMAIN).server === "cluster")
-    .flatMap((shape) => [...cluster.pods.ofShape(shape)].find(isActive) ?? []);
+    .flatMap((shape) => cluster.pods.firstActive(shape) ?? []);
 }
 
 function allowDns({ spec }: NetworkPolicy, { to, port }: Flow): Repair {

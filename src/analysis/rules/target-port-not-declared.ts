@@ -1,6 +1,5 @@
 import { workloadIdOf } from "../../engine/cluster/ownership.js";
 import type { PodShape } from "../../engine/cluster/pod-shape.js";
-import { isActive } from "../../engine/cluster/pod.js";
 import { idOf } from "../../engine/kube/meta.js";
 import type { Service, ServicePort } from "../../engine/kube/objects.js";
 import { isSidecar, type ContainerPort } from "../../engine/kube/pod-spec.js";
@@ -47,7 +46,7 @@ function* check({ cluster, events, applied }: CheckContext, service: Service, is
   const requirements = requirementsOfLabels(selector);
   const pods = cluster.pods
     .shapesMatching(namespace, requirements)
-    .flatMap((shape) => [...cluster.pods.ofShape(shape)].find(isActive) ?? []);
+    .flatMap((shape) => cluster.pods.firstActive(shape) ?? []);
   for (const [index, port] of ports.entries()) {
     if (
       typeof port.targetPort !== "string" ||
@@ -103,7 +102,7 @@ export default {
     // A renamed container port also breaks a Service that is not among the manifests.
     // A pod that was removed takes no port away while one of its shape remains.
     const removed = new Set(context.events.filter(({ type }) => type === "removed").map(({ pod }) => pod.shape));
-    const gone = [...removed].filter((shape) => ![...context.cluster.pods.ofShape(shape)].some(isActive));
+    const gone = [...removed].filter((shape) => !context.cluster.pods.firstActive(shape));
     const touched = new Set(gone.map(({ namespace }) => namespace));
     const others = [...touched].flatMap((namespace) => context.cluster.objects.list<Service>("Service", namespace));
     for (const service of new Set([...own, ...others])) yield* check(context, service, own.has(service));

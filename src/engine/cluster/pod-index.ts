@@ -1,7 +1,7 @@
 import type { Labels } from "../kube/meta.js";
 import { selects, type Selector } from "../kube/selector.js";
 import type { PodShape } from "./pod-shape.js";
-import { isWaiting, type Pod } from "./pod.js";
+import { isActive, isWaiting, type Pod } from "./pod.js";
 import { SetIndex } from "./set-index.js";
 
 const ANY_LABEL = "";
@@ -36,6 +36,11 @@ export class PodIndex {
 
   ofShape(shape: PodShape): Iterable<Pod> {
     return this.byShape.get(shape)?.values() ?? [];
+  }
+
+  firstActive(shape: PodShape): Pod | undefined {
+    for (const pod of this.ofShape(shape)) if (isActive(pod)) return pod;
+    return undefined;
   }
 
   hasShape(shape: PodShape): boolean {
