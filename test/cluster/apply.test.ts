@@ -10,6 +10,7 @@ import { canonical } from "../../src/engine/kube/template-identity.js";
 import { container, node, nodeTerms, podTerm, requests, spread, taint, web } from "../support/scenes.js";
 import { completed } from "../support/sketches.js";
 import { ControlPlane } from "./support/control-plane.js";
+import { succeeded } from "./support/succeeded.js";
 
 let plane: ControlPlane;
 
@@ -21,10 +22,7 @@ const APPLY = {
   "server-side": ["apply", "--server-side", "--force-conflicts", "--field-manager=deployer", "-f", "-"],
 };
 
-async function succeed(args, manifest?) {
-  const { status, stderr } = await plane.kubectl(args, JSON.stringify(manifest));
-  expect(status, stderr).toBe(0);
-}
+const succeed = (args, manifest?) => succeeded(plane.kubectl(args, JSON.stringify(manifest)));
 
 const SECRET = "planted-secret";
 const onEdge = { nodeSelector: { pool: "edge" } };

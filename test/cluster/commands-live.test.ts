@@ -12,18 +12,13 @@ import { SECRET, secretive } from "../support/secretive-cluster.js";
 import { ControlPlane } from "./support/control-plane.js";
 import { FakeKubelet } from "./support/kubelet.js";
 import { condaProgram } from "./support/programs.js";
+import { succeeded } from "./support/succeeded.js";
 import { until } from "./support/wait.js";
 
 let plane: ControlPlane;
 
-async function kubectl(args: string, input?: object | string) {
-  const { status, stdout, stderr } = await plane.kubectl(
-    args.split(" "),
-    typeof input === "object" ? JSON.stringify(input) : input,
-  );
-  expect(status, stderr).toBe(0);
-  return stdout;
-}
+const kubectl = (args: string, input?: object | string) =>
+  succeeded(plane.kubectl(args.split(" "), typeof input === "object" ? JSON.stringify(input) : input));
 
 const as = (user: string, ...args: string[]) => runBerth([...args, "--kubeconfig", plane.kubeconfigOf(user)]);
 const answer = ({ stdout, stderr }) => {

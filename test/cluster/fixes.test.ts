@@ -10,6 +10,7 @@ import { containers, deployment, node, object, pod, workload } from "../support/
 import { ControlPlane } from "./support/control-plane.js";
 import { FakeKubelet } from "./support/kubelet.js";
 import { kubeProgram } from "./support/programs.js";
+import { succeeded } from "./support/succeeded.js";
 import { until } from "./support/wait.js";
 
 const POOL = "example.com/pool";
@@ -67,10 +68,7 @@ const SCENES = [
 let plane: ControlPlane;
 let kubelet: FakeKubelet;
 
-async function kubectl(args, input?) {
-  const { status, stderr } = await plane.kubectl(args, input);
-  expect(status, stderr).toBe(0);
-}
+const kubectl = (args, input?) => succeeded(plane.kubectl(args, input));
 
 /** Writes manifests for a new namespace. */
 async function fileFor(namespace, ...objects) {

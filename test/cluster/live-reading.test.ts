@@ -10,6 +10,7 @@ import { readSnapshots } from "../../src/input/sources/snapshots.js";
 import { fileWith } from "../support/folder-with.js";
 import { mockApi } from "../support/mock-api.js";
 import { ControlPlane } from "./support/control-plane.js";
+import { succeeded } from "./support/succeeded.js";
 import { until } from "./support/wait.js";
 
 let plane: ControlPlane;
@@ -22,11 +23,7 @@ const pod = (name: string) => ({
   spec: { containers: [{ name: "app", image: "app", resources: { requests: { cpu: "1" } } }] },
 });
 
-async function kubectl(args: string, input?: string) {
-  const { status, stdout, stderr } = await plane.kubectl(args.split(" "), input);
-  expect(status, stderr).toBe(0);
-  return stdout;
-}
+const kubectl = (args: string, input?: string) => succeeded(plane.kubectl(args.split(" "), input));
 
 beforeAll(async () => {
   plane = await ControlPlane.start({ users: ["reader", "narrow"] });

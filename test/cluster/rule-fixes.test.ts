@@ -11,6 +11,7 @@ import { container, node, nodeTerms, requests, running, spread, taint, web, ZONE
 import { checkScene, clusterOf, completed, objectsIn, type Scene } from "../support/sketches.js";
 import { ControlPlane } from "./support/control-plane.js";
 import { FakeKubelet } from "./support/kubelet.js";
+import { succeeded } from "./support/succeeded.js";
 import { until } from "./support/wait.js";
 
 const large = (name) => node(name, {}, [], { allocatable: { cpu: 64 } });
@@ -98,10 +99,7 @@ const KINDS = "deploy,rs,ds,pdb,netpol,ing,pvc,pod";
 let plane: ControlPlane;
 let kubelet: FakeKubelet;
 
-async function kubectl(args, input?) {
-  const { status, stderr } = await plane.kubectl(args, input);
-  expect(status, stderr).toBe(0);
-}
+const kubectl = (args, input?) => succeeded(plane.kubectl(args, input));
 
 const volumeOf = (storageClassName) => ({
   apiVersion: "v1",

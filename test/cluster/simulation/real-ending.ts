@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import type { Simulation } from "../../../src/api/index.js";
 import type { KubeObject } from "../support/client.js";
 import type { ControlPlane } from "../support/control-plane.js";
+import { succeeded } from "../support/succeeded.js";
 import { PRIORITY_CLASS, type Story } from "./stories.js";
 
 // Longer than the scheduler's backoff and the one tolerationSeconds here.
@@ -77,8 +78,7 @@ export async function stage(plane: ControlPlane, story: Story, controllers?: str
   await plane.startScheduler({ config: { podInitialBackoffSeconds: 1, podMaxBackoffSeconds: 1 } });
   await plane.startControllers(controllers, flags);
   const list = JSON.stringify({ apiVersion: "v1", kind: "List", items: story.objects });
-  const { status, stderr } = await plane.kubectl(["apply", "-f", "-"], list);
-  expect(status, stderr).toBe(0);
+  await succeeded(plane.kubectl(["apply", "-f", "-"], list));
   const isUp = (counts: Counts) =>
     Object.values(counts).every(({ desired, ready }) => desired > 0 && ready === desired);
   await ending(plane, isUp, 5000);

@@ -4,6 +4,7 @@ import { parseStep, simulate, type Simulation } from "../../../src/api/index.js"
 import type { KubeObject } from "../support/client.js";
 import { ControlPlane } from "../support/control-plane.js";
 import { FakeKubelet } from "../support/kubelet.js";
+import { succeeded } from "../support/succeeded.js";
 import { ending, expectEnding, stage } from "./real-ending.js";
 import { nodeObject, SEEDS, storyOf, type Story } from "./stories.js";
 
@@ -13,10 +14,7 @@ async function kubectl(line: string, manifests: KubeObject[] = []) {
   return plane.kubectl(line.split(" "), JSON.stringify({ apiVersion: "v1", kind: "List", items: manifests }));
 }
 
-async function succeed(line: string, manifests?: KubeObject[]) {
-  const { status, stderr } = await kubectl(line, manifests);
-  expect(status, stderr).toBe(0);
-}
+const succeed = (line: string, manifests?: KubeObject[]) => succeeded(kubectl(line, manifests));
 
 /** Berth's own verbs as kubectl would do them. */
 async function runForReal({ line, manifests }: Story["steps"][number], report: Simulation) {
