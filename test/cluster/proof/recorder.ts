@@ -19,6 +19,17 @@ const pinnedNode = (pod: KubeObject): string =>
 
 const isGated = (pod: KubeObject): boolean => pod.status.conditions?.[0].reason === "SchedulingGated";
 
+const templatedClaims = ({ spec }: KubeObject): Json[] =>
+  (spec.resourceClaims ?? []).filter((claim: Json) => claim.resourceClaimTemplateName);
+
+function claimStatusesOf(pod: KubeObject, claims: KubeObject[]) {
+  const own = claims.map((it) => it.metadata).filter((it) => it.ownerReferences?.[0].uid === pod.metadata.uid);
+  return templatedClaims(pod).map(({ name }) => ({
+    name,
+    resourceClaimName: own.find((it) => it.annotations?.["resource.kubernetes.io/pod-claim-name"] === name)?.name,
+  }));
+}
+
 /** Puts scenarios to a real control plane, which it keeps for as long as the release and the gates stay the same. */
 export class Recorder {
   /** Why objects of the last scenario's cluster were refused. They are absent from its recording. */
@@ -40,6 +51,7 @@ export class Recorder {
       await (hasQuotas ? this.admitEachAlone(probes) : this.admit(probes));
       if (scenario.controllers) await until(`the controllers in ${name}`, () => this.collectPods(probes));
       await this.plane.stop("controllers");
+      await this.recordDeviceClaims(probes);
       await this.schedule(scenario, cluster, probes);
       return {
         ...{ format: 1, name, family, kubeVersion: this.plane.version, featureGates, schedulerConfig, cluster },
@@ -118,12 +130,11 @@ export class Recorder {
     const refusals = (await api.list("v1", "Event")).filter(
       (event) => event.reason === "FailedCreate" && /is invalid|forbidden/.test(event.message),
     );
-    const hasClaims = ({ metadata, spec, status }: KubeObject) =>
-      (spec.volumes ?? []).every(
-        (volume: Json) => !volume.ephemeral || claims.has(`${metadata.name}-${volume.name}`),
-      ) &&
-      (spec.resourceClaims ?? []).filter((claim: Json) => claim.resourceClaimTemplateName).length ===
-        (status.resourceClaimStatuses ?? []).length;
+    const deviceClaims = await this.deviceClaimsFor(pods);
+    const hasClaims = (pod: KubeObject) =>
+      (pod.spec.volumes ?? []).every(
+        (volume: Json) => !volume.ephemeral || claims.has(`${pod.metadata.name}-${volume.name}`),
+      ) && claimStatusesOf(pod, deviceClaims).every(({ resourceClaimName }) => resourceClaimName);
     return probes.every((probe) => {
       if (probe.observed) return true;
       const { name } = probe.object.metadata;
@@ -141,6 +152,22 @@ export class Recorder {
         : probe.pods.length === 1;
       return isComplete && probe.pods.every(hasClaims);
     });
+  }
+
+  private async deviceClaimsFor(pods: KubeObject[]): Promise<KubeObject[]> {
+    const isAsked = pods.some((pod) => templatedClaims(pod).length > 0);
+    return isAsked ? this.plane.api.list("resource.k8s.io/v1", "ResourceClaim") : [];
+  }
+
+  /** The real controller can make both of a pod's claims and leave only one in its status, so this writes them all. */
+  private async recordDeviceClaims(probes: Probe[]): Promise<void> {
+    const claims = await this.deviceClaimsFor(probes.flatMap(({ pods }) => pods));
+    const record = async (pod: KubeObject) => {
+      const resourceClaimStatuses = claimStatusesOf(pod, claims);
+      if (resourceClaimStatuses.length === 0) return pod;
+      return withoutBookkeeping(await this.plane.api.patch(pod, { status: { resourceClaimStatuses } }, "status"));
+    };
+    for (const probe of probes) probe.pods = await Promise.all(probe.pods.map(record));
   }
 
   private async schedule(scenario: Scenario, cluster: KubeObject[], probes: Probe[]): Promise<void> {
