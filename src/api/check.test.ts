@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fileWith } from "../../test/support/folder-with.js";
 import { deployment, node } from "../../test/support/objects.js";
 import { check } from "./check.js";
 
@@ -10,4 +11,20 @@ test("a check says how far it is, and stops when the caller gives up", async () 
   const options = { manifests: [{ objects: workloads }], snapshots: [{ objects: [node("n1")] }] };
   await expect(check({ ...options, onProgress, signal: control.signal })).rejects.toThrow(/aborted/);
   expect(told.at(-1)).toBe("judging workloads: 16 of 40");
+});
+
+test.each([
+  ["the server refuses it", { replicas: 1, template: { spec: {} } }, "spec.template.spec.containers"],
+  ["a field has the wrong type", { ...deployment("web", 1).spec, replicas: "two" }, "spec.replicas"],
+])("of two definitions, the error is in the faulty one when %s", async (_, spec, field) => {
+  const sound = fileWith("sound.json", JSON.stringify(deployment("web", 1)));
+  const faulty = fileWith("faulty.json", JSON.stringify({ ...deployment("web", 1), spec }));
+  for (const manifests of [
+    [sound, faulty],
+    [faulty, sound],
+  ]) {
+    const { findings } = await check({ manifests, snapshots: [{ objects: [node("n1")] }] });
+    const error = findings.find((it) => it.rule === "invalid-manifest" && it.field === field);
+    expect(error.location.file).toContain("faulty.json");
+  }
 });

@@ -29,7 +29,7 @@ export function findingsOf(
   const manifests = groupBy(submitted, ({ id }) => id);
   return findings.map((finding) => {
     const { rule, severity, object, message, details, path, part, fingerprint } = finding;
-    const manifest = definitionOf(manifests.get(object) ?? [], path);
+    const manifest = definitionOf(manifests.get(object) ?? [], finding);
     const { location = null, excerpt = null } = locateField(manifest, path, part) ?? {};
     return {
       rule,

@@ -1,4 +1,4 @@
-import type { Path } from "../../engine/kube/meta.js";
+import type { KubeObject, Path } from "../../engine/kube/meta.js";
 import type { Repair } from "../repair.js";
 
 export type Severity = "error" | "warning" | "info";
@@ -14,6 +14,8 @@ export interface Report {
   severity: Severity;
   /** The id of the object that the user edits. */
   object: string;
+  /** As submitted. It tells which manifest is meant where several have that id. */
+  definition?: KubeObject;
   /** One clause, in lower case, the cause first. */
   message: string;
   /** Evidence, a line each. The first is shown under the marked field. */

@@ -44,7 +44,7 @@ export function findFixes(bench: Bench, { submitted, wanted, known, moved }: Exa
 
   const attempt = (finding: Finding, trial: Trial): void => {
     const live = bench.inputs.cluster.objects.withId(finding.object);
-    const source = definitionOf(manifestsOf([finding.object]), finding.path) ?? (live && manifestOfLive(live));
+    const source = definitionOf(manifestsOf([finding.object]), finding) ?? (live && manifestOfLive(live));
     const fix = tryRepairs(finding, source, trial);
     if (fix) fixes.of.set(finding, fix);
     open.delete(finding);

@@ -1,10 +1,11 @@
 import { LAST_APPLIED_ANNOTATION } from "../../engine/kube/apply-merge.js";
-import { valueAt, type KubeObject, type Path } from "../../engine/kube/meta.js";
+import { valueAt, type KubeObject } from "../../engine/kube/meta.js";
 import { InputError } from "../../input/input-error.js";
 import { applyEdits, type Edit } from "../../input/manifest/edit.js";
 import { blockLines } from "../../input/manifest/emit.js";
 import type { Manifest, SourceFile } from "../../input/manifest/manifest.js";
 import { parseManifests, sourceFile } from "../../input/manifest/parse.js";
+import type { Report } from "../check/finding.js";
 import { submit, type Submitted } from "../submitted.js";
 import { groupBy } from "../wording.js";
 
@@ -21,9 +22,13 @@ export interface Rewritten {
   inPlace: boolean;
 }
 
-/** Among the definitions of one object, the one that a field is in. The last counts, as for kubectl. */
-export function definitionOf(twins: readonly Submitted[], path: Path): Submitted | undefined {
-  return twins.findLast((it) => valueAt(it.manifest.object, path) !== undefined) ?? twins.at(-1);
+/** Among the definitions of one object, the one that a finding names or its field is in. The last counts, as for kubectl. */
+export function definitionOf(twins: readonly Submitted[], { definition, path }: Report): Submitted | undefined {
+  return (
+    twins.find(({ object }) => object === definition) ??
+    twins.findLast((it) => valueAt(it.manifest.object, path) !== undefined) ??
+    twins.at(-1)
+  );
 }
 
 function inYaml(name: string, object: object): Manifest {

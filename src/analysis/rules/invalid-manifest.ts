@@ -16,13 +16,14 @@ export default {
   id: "invalid-manifest",
   offline: true,
   *check({ submitted = [], applied }) {
-    for (const { id, manifest } of submitted) {
+    for (const { id, object, manifest } of submitted) {
       for (const problem of manifest.problems.filter(({ kind }) => kind !== "duplicate-key")) {
         const { kind, message, hint, path } = problem;
         const details = [...(hint ? [hint] : []), "the API server refuses the whole object"];
         yield {
           severity: "error",
           object: id,
+          definition: object,
           message,
           details,
           path,
@@ -31,10 +32,10 @@ export default {
         };
       }
     }
-    for (const { id, problems } of applied) {
+    for (const { id, object, problems } of applied) {
       for (const { message, path } of problems.filter(({ by }) => by !== "immutable")) {
         const details = [`the API server refuses the whole object, at ${formatPath(path)}`];
-        yield { severity: "error", object: id, message, details, path, part: "value" };
+        yield { severity: "error", object: id, definition: object, message, details, path, part: "value" };
       }
     }
   },
