@@ -1,5 +1,6 @@
 // The only file that compares version numbers. Everything else reads the named switches.
 import { UsageError } from "../util/usage-error.js";
+import { memoized } from "../util/memo.js";
 
 const DEFAULT_VERSION = "1.34.3";
 const OLDEST = 31;
@@ -101,9 +102,12 @@ function parseVersion(text: string): [major: number, minor: number, patch?: numb
   return match ? [Number(match[1]), Number(match[2]), match[3] ? Number(match[3]) : undefined] : undefined;
 }
 
+const rankOf = memoized((text: string) =>
+  parseVersion(text)!.reduce<number>((sum, part) => sum * 1000 + (part ?? 0), 0),
+);
+
 export function newestVersion(versions: Iterable<string>): string | undefined {
-  const rank = (text: string): number => parseVersion(text)!.reduce<number>((sum, part) => sum * 1000 + (part ?? 0), 0);
-  return [...new Set(versions)].filter(parseVersion).sort((a, b) => rank(b) - rank(a))[0];
+  return [...new Set(versions)].filter(parseVersion).sort((a, b) => rankOf(b) - rankOf(a))[0];
 }
 
 export function releaseOf(
@@ -170,5 +174,5 @@ export function releaseOf(
 
 /** Whether the release is `since` or later, for fields that the API gained. */
 export function isSince({ version }: Pick<Release, "version">, since: string): boolean {
-  return newestVersion([version, since]) === version;
+  return rankOf(version) >= rankOf(since);
 }

@@ -2,6 +2,7 @@ import { stableJson } from "../util/hash.js";
 import type { PodTemplate } from "./pod-spec.js";
 import { parseQuantity, type Quantity } from "./quantity.js";
 import { ROLLOUT_HASH_LABEL, TEMPLATE_HASH_LABEL } from "./workloads.js";
+import { extended } from "../util/extended.js";
 
 /** A field with this value is stored just as one that is left out. */
 const IMPLIED = new Map<string, unknown>(
@@ -60,12 +61,14 @@ export function canonical(value: unknown, field = ""): unknown {
   if (Array.isArray(value)) return value.length > 0 ? value.map((item) => canonical(item) ?? "") : undefined;
   if (value === null || typeof value !== "object") return value === "" || value === null ? undefined : value;
   const record = value as Record<string, unknown>;
-  const entries = Object.entries(record).flatMap(([key, item]): [string, unknown][] => {
-    if (STRING_MAPS.has(field)) return item === undefined ? [] : [[key, item]];
-    if (QUANTITY_MAPS.has(field)) return [[key, String(parseQuantity(item as Quantity))]];
-    const kept = item === undefined || isImplied(key, record) ? undefined : canonical(item, key);
-    return kept === undefined ? [] : [[key, kept]];
-  });
+  const [isStrings, isQuantities] = [STRING_MAPS.has(field), QUANTITY_MAPS.has(field)];
+  const entries: [string, unknown][] = [];
+  for (const key of Object.keys(record)) {
+    let kept = record[key];
+    if (isQuantities) kept = String(parseQuantity(kept as Quantity));
+    else if (!isStrings && kept !== undefined) kept = isImplied(key, record) ? undefined : canonical(kept, key);
+    if (kept !== undefined) entries.push([key, kept]);
+  }
   return entries.length > 0 || MEANINGFUL_WHEN_EMPTY.has(field) ? Object.fromEntries(entries) : undefined;
 }
 
@@ -79,9 +82,12 @@ const identities = new WeakMap<PodTemplate, string>();
 export function templateIdentity(template: PodTemplate): string {
   let identity = identities.get(template);
   if (identity === undefined) {
-    const labels = { ...template.metadata?.labels, [TEMPLATE_HASH_LABEL]: undefined, [ROLLOUT_HASH_LABEL]: undefined };
+    const labels = extended(template.metadata?.labels, {
+      [TEMPLATE_HASH_LABEL]: undefined,
+      [ROLLOUT_HASH_LABEL]: undefined,
+    });
     const { serviceAccount, serviceAccountName = serviceAccount } = template.spec;
-    const spec = { ...template.spec, serviceAccountName };
+    const spec = extended(template.spec, { serviceAccountName });
     identity = stableJson(canonical({ metadata: { ...template.metadata, labels }, spec })) ?? "";
     identities.set(template, identity);
   }

@@ -19,6 +19,7 @@ import { applyFlavors } from "./resource-flavors.js";
 import { applyRuntimeClass } from "./runtime-class.js";
 import { injectSidecars } from "./sidecars.js";
 import { validatePod } from "./validation/pod.js";
+import { copyOf } from "../../util/copy-of.js";
 
 /** A change to one of these kinds can change what `admit` returns. */
 const ADMISSION_KINDS = [
@@ -75,15 +76,6 @@ export function admit(cluster: Cluster, request: PodRequest): Admission {
 
 function newAdmissionCache(): WeakMap<object, WeakMap<PodRequest, Admission>> {
   return new WeakMap();
-}
-
-/** Parts that a YAML alias shares are copied apart, so that they are edited apart. */
-function copyOf<T>(value: T): T {
-  if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyOf) as T;
-  const copy = { ...value };
-  for (const key in copy) if (typeof copy[key] === "object") copy[key] = copyOf(copy[key]);
-  return copy;
 }
 
 function runSteps(cluster: Cluster, request: PodRequest): Admission {

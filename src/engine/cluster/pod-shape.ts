@@ -152,8 +152,10 @@ export function writtenTerms(spec: PodSpec): WrittenTerm[] {
 
 function termsOf(spec: PodSpec, namespace: string): AffinityTerm[] {
   if (!spec.affinity) return [];
-  return writtenTerms(spec).map(({ term, ...rest }) => ({
-    ...rest,
+  return writtenTerms(spec).map(({ term, anti, weight, path }) => ({
+    anti,
+    weight,
+    path,
     topologyKey: term.topologyKey,
     selector: toSelector(term.labelSelector),
     namespaces: term.namespaces?.length || term.namespaceSelector ? (term.namespaces ?? []) : [namespace],

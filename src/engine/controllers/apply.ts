@@ -15,6 +15,7 @@ import { startNextRun } from "./job.js";
 import { autoscalerOf, rescaledTarget, withinBounds } from "./pod-autoscaler.js";
 import { adoption, revised } from "./revisions.js";
 import { bareOrder } from "./workload.js";
+import { extended } from "../../util/extended.js";
 
 /** A manifest's object, with its namespace filled in. */
 export interface Submission {
@@ -102,9 +103,9 @@ function dependentsAfter(cluster: Cluster, object: KubeObject): KubeObject[] {
 
 /** The server ignores the status of a new object, except a node's. */
 function created(manifest: KubeObject): KubeObject {
-  const annotations = { ...manifest.metadata.annotations, [LAST_APPLIED_ANNOTATION]: JSON.stringify(manifest) };
+  const annotations = extended(manifest.metadata.annotations, { [LAST_APPLIED_ANNOTATION]: JSON.stringify(manifest) });
   const status = manifest.kind === "Node" ? valueAt(manifest, ["status"]) : undefined;
-  return { ...manifest, metadata: { ...manifest.metadata, annotations }, status } as KubeObject;
+  return extended(manifest, { metadata: extended(manifest.metadata, { annotations }), status });
 }
 
 function podActions(cluster: Cluster, object: PodObject, live: KubeObject | undefined): Action[] {

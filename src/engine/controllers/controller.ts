@@ -5,6 +5,7 @@ import { idOf, type KubeObject, type Labels } from "../../kube/meta.js";
 import type { PodObject, PodTemplate } from "../../kube/pod-spec.js";
 import type { Selector } from "../../kube/selector.js";
 import type { StatefulSet } from "../../kube/workloads.js";
+import { extended } from "../../util/extended.js";
 
 /** Kubernetes' own limit for a whole cluster. */
 export const MAX_REPLICAS = 150_000;
@@ -53,7 +54,7 @@ export function requestFrom(
   const { kind, apiVersion, metadata } = owner;
   return {
     namespace: metadata.namespace!,
-    labels: { ...template.metadata?.labels, ...more },
+    labels: extended(template.metadata?.labels, more),
     annotations: template.metadata?.annotations,
     owner: { kind, apiVersion, name: metadata.name, selector },
     spec: template.spec,

@@ -122,7 +122,7 @@ export function nextPod(cluster: Cluster, workload: Workload, options?: { quotas
   const { object, podSet } = workload;
   const { maker, pods } = modelOf(cluster, workload);
   if (maker)
-    return createPod(cluster, controllerFor(maker)!.nextOrder(cluster, maker), 0, { ...options, workload: maker });
+    return createPod(cluster, controllerFor(maker)!.nextOrder(cluster, maker), 0, { workload: maker, ...options });
   const existing = pods.find((pod) => isActive(pod) && !pod.nodeName) ?? pods.find(isActive) ?? pods[0];
   if (!existing || (existing.simulated && object && !podSet))
     return createPod(cluster, bareOrder(object as PodObject), 0, options);

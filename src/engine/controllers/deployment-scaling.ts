@@ -3,6 +3,7 @@ import { labelOf } from "../../kube/meta.js";
 import type { ReplicaSet } from "../../kube/workloads.js";
 import type { Action } from "./controller.js";
 import { replicasOf } from "./replica-set.js";
+import { extended } from "../../util/extended.js";
 
 const DESIRED = "deployment.kubernetes.io/desired-replicas";
 const MAX = "deployment.kubernetes.io/max-replicas";
@@ -30,7 +31,11 @@ export function isScalingEvent(active: readonly ReplicaSet[], size: Size): boole
 export function scaled(set: ReplicaSet, replicas: number, size: Size): Action[] {
   if (replicas === replicasOf(set) && !isStale(set, size)) return [];
   const annotations = { ...set.metadata.annotations, [DESIRED]: String(size.desired), [MAX]: String(size.max) };
-  const object: ReplicaSet = { ...set, metadata: { ...set.metadata, annotations }, spec: { ...set.spec, replicas } };
+  const object: ReplicaSet = {
+    ...set,
+    metadata: extended(set.metadata, { annotations }),
+    spec: { ...set.spec, replicas },
+  };
   return [{ type: "put", object }];
 }
 

@@ -11,6 +11,7 @@ import { activePodsOf, type Action, type Controller } from "./controller.js";
 import { isScalingEvent, scaled, scaledInProportion, type Size } from "./deployment-scaling.js";
 import { adoptReplicaSets } from "./orphans.js";
 import { replicaSetController, replicasOf } from "./replica-set.js";
+import { extended } from "../../util/extended.js";
 
 /** How far above and below its replica count a rolling update may go. */
 export function rolloutLimits(deployment: Deployment): { surge: number; unavailable: number } {
@@ -24,7 +25,7 @@ export function rolloutLimits(deployment: Deployment): { surge: number; unavaila
 export function replicaSetFor(deployment: Deployment, hash: string, replicas: number): ReplicaSet {
   const { apiVersion, kind, metadata, spec } = deployment;
   const hashLabel = { [kind === "Rollout" ? ROLLOUT_HASH_LABEL : TEMPLATE_HASH_LABEL]: hash };
-  const labels = { ...spec.template.metadata?.labels, ...hashLabel };
+  const labels = extended(spec.template.metadata?.labels, hashLabel);
   return {
     apiVersion: "apps/v1",
     kind: "ReplicaSet",
@@ -36,7 +37,7 @@ export function replicaSetFor(deployment: Deployment, hash: string, replicas: nu
     },
     spec: {
       replicas,
-      selector: { ...spec.selector, matchLabels: { ...spec.selector?.matchLabels, ...hashLabel } },
+      selector: { ...spec.selector, matchLabels: extended(spec.selector?.matchLabels, hashLabel) },
       template: { ...spec.template, metadata: { ...spec.template.metadata, labels } },
     },
   };

@@ -13,6 +13,7 @@ import { templatePathOf, type ReplicaSet } from "../../kube/workloads.js";
 import { referenceOf, withTemplateOf } from "./argo/workload-ref.js";
 import { isParked } from "./deployment-scaling.js";
 import { adoption } from "./revisions.js";
+import { extended } from "../../util/extended.js";
 
 /** Bulky or secret, and of no use for placement. */
 export const DROPPED_KINDS: ReadonlySet<string> = new Set([
@@ -38,8 +39,11 @@ export function storedForm(given: KubeObject): KubeObject | undefined {
   const scoped = kindInfo(kind)?.namespaced;
   const namespace = scoped === undefined ? metadata.namespace : scoped ? (metadata.namespace ?? "default") : undefined;
   // Only a node's field managers are kept: they show what was set by hand.
-  if (kind === "Node") return { ...object, metadata: { ...metadata, namespace } };
-  return { ...object, metadata: { ...withServerSideRecord(object).metadata, namespace, managedFields: undefined } };
+  if (kind === "Node") return { ...object, metadata: extended(metadata, { namespace }) };
+  return {
+    ...object,
+    metadata: extended(withServerSideRecord(object).metadata, { namespace, managedFields: undefined }),
+  };
 }
 
 /** Takes a dump one object at a time, keeping little of each pod, and then builds the cluster. */

@@ -18,6 +18,7 @@ import { replicasOf } from "./replica-set.js";
 import { claimOwnership } from "./claim-retention.js";
 import type { PodTemplate } from "../../kube/pod-spec.js";
 import { Memo } from "../../util/memo.js";
+import { extended } from "../../util/extended.js";
 
 export function ordinalOf(pod: Pod): number {
   return Number(pod.name.slice(pod.name.lastIndexOf("-") + 1));
@@ -81,7 +82,7 @@ function newOrder(set: StatefulSet, ordinal: number, template: PodTemplate, revi
   // The template's own volumes keep their positions, so that findings point at the right line.
   const own = (template.spec.volumes ?? []).map((volume) => claimed.find((it) => it.name === volume.name) ?? volume);
   const volumes = [...new Set([...own, ...claimed])];
-  const spec = { ...template.spec, volumes, hostname: name, subdomain: serviceName };
+  const spec = extended(template.spec, { volumes, hostname: name, subdomain: serviceName });
   return { request: requestFrom(set, { ...template, spec }, labels, toSelector(selector)), name, claimTemplates };
 }
 

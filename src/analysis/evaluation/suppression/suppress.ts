@@ -9,6 +9,7 @@ import type { Submitted } from "../../submitted.js";
 import { fingerprintsOf } from "./fingerprint.js";
 import { ignoresOf } from "../../rules/shared/ignore-annotation.js";
 import { matchesId } from "../../rules/shared/patterns.js";
+import { extended } from "../../../util/extended.js";
 
 export interface Suppressions {
   cluster: Cluster;
@@ -61,7 +62,7 @@ export function suppress(findings: readonly Finding[], policy: Suppressions): { 
   findings.forEach((finding, at) => {
     const severity = config?.rules?.[finding.rule] ?? finding.severity;
     if (severity === "off" || severity === false) return;
-    const judged = { ...finding, severity, fingerprint: fingerprints[at]! };
+    const judged = extended(finding, { severity, fingerprint: fingerprints[at]! });
     const silencer = ignoreOf(judged.rule, judged.object) ?? baselineOf(judged);
     if (silencer) silenced.push({ ...judged, ...silencer });
     else kept.push(judged);

@@ -26,7 +26,7 @@ export type Check = (value: Value, site: Site) => void;
 type Test = (value: Value, site: Site) => unknown;
 
 export function problemsOf(check: Check, value: unknown, context: Context, path: Path = []): Problem[] {
-  const site: Site = { ...context, path: [...path], problems: [] };
+  const site: Site = { path: [...path], problems: [], ...context };
   check(value, site);
   return site.problems;
 }

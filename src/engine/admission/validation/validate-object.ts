@@ -27,6 +27,8 @@ import { DISRUPTION_BUDGET, LIMIT_RANGE, PRIORITY_CLASS, RESOURCE_QUOTA, RUNTIME
 import { CSI_DRIVER, PERSISTENT_VOLUME, STORAGE_CLASS } from "./storage.js";
 import { CLAIM } from "./volumes.js";
 import { DAEMON_SET, DEPLOYMENT, REPLICA_SET, REPLICATION_CONTROLLER, STATEFUL_SET } from "./workloads.js";
+import { memoized } from "../../../util/memo.js";
+import { copyOf } from "../../../util/copy-of.js";
 
 const inSpec = (spec: Check): Check => object({ spec });
 
@@ -74,6 +76,9 @@ function metadataOf(kind: string, isNew: boolean): Check {
   });
 }
 
+const metadataOfNew = memoized((kind: string) => metadataOf(kind, true));
+const metadataOfUpdated = memoized((kind: string) => metadataOf(kind, false));
+
 /** Paths start at the object's root. A new Pod's spec is left to `admit`. */
 export function validateObject(object: KubeObject, release: Release, live?: KubeObject): Problem[] {
   if (!isModelled(object)) return [];
@@ -81,7 +86,7 @@ export function validateObject(object: KubeObject, release: Release, live?: Kube
   const { kind } = object;
   return [
     ...fieldsTooNew(object, release),
-    ...problemsOf(metadataOf(kind, !live), object.metadata, context, ["metadata"]),
+    ...problemsOf((live ? metadataOfUpdated : metadataOfNew)(kind), object.metadata, context, ["metadata"]),
     ...validateTemplate(object, release, live),
     ...(KINDS[kind] ? problemsOf(KINDS[kind], object, context) : []),
   ];
@@ -95,7 +100,7 @@ function validateTemplate(object: KubeObject, release: Release, live: KubeObject
   if (!template?.spec?.containers)
     return [invalid([...path, "spec", "containers"], "a pod needs at least one container")];
   if (kind === "Pod" && !live) return [];
-  const spec = structuredClone(template.spec);
+  const spec = copyOf(template.spec);
   dropDisabledFields(spec, release);
   if (kind === "StatefulSet") addIdentity(spec, object as StatefulSet);
   const problems = validatePod({ metadata: template.metadata, spec }, kind, release);

@@ -32,7 +32,7 @@ function disksOf(cluster: Cluster, pod: Pod): PodDisk[] {
   const { volumes } = pod.shape.spec;
   if (!volumes?.length) return [];
   const named = (disk: Disk | undefined, label: string, path: Path): PodDisk[] =>
-    disk ? [{ ...disk, label, path }] : [];
+    disk ? [{ label, path, ...disk }] : [];
   return [
     ...claimsOf(cluster, pod).flatMap((it) => named(diskOf(cluster, it), `claim ${it.name}`, it.path)),
     ...volumes.flatMap((it, index) => named(builtInDisk(it), `volume ${it.name}`, ["spec", "volumes", index])),
