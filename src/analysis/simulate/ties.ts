@@ -1,3 +1,7 @@
+import { SIMULATED_EPOCH } from "../../engine/cluster/pod.js";
+import { unplaced } from "../../engine/controllers/create-pod.js";
+import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
+import type { PodEvent, Simulator } from "../../engine/simulator/simulator.js";
 import { UsageError } from "../../util/usage-error.js";
 import { InputError } from "../../util/input-error.js";
 import type { Spread } from "../state/history.js";
@@ -10,6 +14,24 @@ export const DEFAULT_SEEDS = 8;
 export const MAX_SEEDS = 100;
 /** Pods times nodes, over all extra seeds, unless the user asks for a number. */
 const AFFORDABLE = 20_000_000;
+
+/**
+ * Whether all that happened is that equal pods were placed, each on what its node alone has. Every node then has room
+ * for as many as it got, whatever the others get, so they all find a node in any order.
+ */
+function onlyAddsEqualPods({ cluster, events, tookSharedSupply }: Simulator): boolean {
+  const { pod } = events[0]!;
+  const { volumes = [], resourceClaims = [] } = pod.shape.spec;
+  // Such a claim ties its pods to nodes, and so tells them apart.
+  const isTied = volumes.some((it) => it.persistentVolumeClaim ?? it.ephemeral) || resourceClaims.some((it) => it.resourceClaimName);
+  if (tookSharedSupply || isTied) return false;
+  const isEqual = ({ type, pod: other }: PodEvent): boolean =>
+    type === "placed" && other.shape === pod.shape && other.createdAt >= SIMULATED_EPOCH;
+  return (
+    events.every(isEqual) &&
+    new CompiledPod(cluster, unplaced(pod)).constraints.every((it) => it.scope !== "cluster" || it.tallies?.length === 0)
+  );
+}
 
 /**
  * Whether another choice among equally good nodes could change the final state. In a single step it cannot if every pod found
@@ -30,7 +52,7 @@ function tiesCouldMatter({ simulator, drains }: ScenarioRunner, changingSteps: n
     waiting.length > 0 ||
     changingSteps > 1 ||
     drains.some(({ blocked }) => blocked.length > 0) ||
-    placed.some(({ feasible = 0 }, at) => at >= firstTie && feasible <= at - firstTie)
+    (placed.some(({ feasible = 0 }, at) => at >= firstTie && feasible <= at - firstTie) && !onlyAddsEqualPods(simulator))
   );
 }
 

@@ -21,6 +21,8 @@ export interface Placement {
   feasible: number;
   /** The changes to claims, volumes and devices that come with the binding. Call it once the victims are removed. */
   reserve(): Change[];
+  /** Whether those changes leave what is free on every other node as it is. */
+  reservesLocally(): boolean;
   doubt: string | undefined;
 }
 
@@ -86,8 +88,11 @@ export class Placer {
     }
     const choice = ties > 1 ? this.tieBreak(ties) : 0;
     const node = options ? options[choice]!.node : best.pick(choice);
+    const reservesLocally = (): boolean =>
+      !options && compiled.filters.every((it) => !it.reserve || it.reservesLocally?.(node));
     return {
       node,
+      reservesLocally,
       victims: options?.[choice]!.victims ?? [],
       ties,
       feasible: best.feasible,
@@ -96,8 +101,7 @@ export class Placer {
         if (!compiled.filters.some(({ reserve }) => reserve)) return [];
         const { filters } = options ? new CompiledPod(this.cluster, compiled.pod) : compiled;
         const changes = filters.flatMap((it) => it.reserve?.(node, pod) ?? []);
-        if (!options && filters.every((it) => !it.reserve || it.reservesLocally?.(node)))
-          this.reservation = { compiled, nodes: [node], changes, since };
+        if (reservesLocally()) this.reservation = { compiled, nodes: [node], changes, since };
         return changes;
       },
     };

@@ -78,6 +78,8 @@ export class Simulator {
   private readonly stopping = new Set<string>();
   private guard: LoopGuard | undefined;
   private readonly changedNodes = new Set<string>();
+  /** A placement took a volume or a device that another node could have used. */
+  tookSharedSupply = false;
   private readonly placer: Placer;
   private readonly dirty = new Set<string>();
   private serial = 0;
@@ -395,7 +397,9 @@ export class Simulator {
 
   private commit(pod: Pod, placement: Placement): void {
     for (const victim of placement.victims) this.removePod(victim, "preempted", pod.id);
-    for (const change of placement.reserve()) this.apply(change);
+    const reserved = placement.reserve();
+    if (reserved.length > 0) this.tookSharedSupply ||= !placement.reservesLocally();
+    for (const change of reserved) this.apply(change);
     this.bind(pod, placement);
   }
 
