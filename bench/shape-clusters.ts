@@ -54,6 +54,13 @@ function localVolume(name, node, claimRef?) {
   };
 }
 
+const withLocalVolumes = (nodes) => [
+  ...equalNodes(nodes),
+  ...filling(nodes, 10, SMALL),
+  LOCAL_CLASS,
+  ...times(nodes, (at) => localVolume(`pv-${at}`, nodeName(at))),
+];
+
 const statefulSet = (name, replicas, more = {}) =>
   workload("StatefulSet", name, SMALL, {}, { replicas, serviceName: name, podManagementPolicy: "Parallel", ...more });
 const WITH_CLAIM = { volumeClaimTemplates: [{ metadata: { name: "data" }, spec: CLAIM_SPEC }] };
@@ -158,13 +165,17 @@ export const SHAPES = {
   volumes: {
     title: "Bind a local volume on every node",
     nodes: 1000,
-    cluster: (nodes) => [
-      ...equalNodes(nodes),
-      ...filling(nodes, 10, SMALL),
-      LOCAL_CLASS,
-      ...times(nodes, (at) => localVolume(`pv-${at}`, nodeName(at))),
-    ],
+    cluster: withLocalVolumes,
     manifests: (nodes) => [asWritten(statefulSet("shards", nodes, WITH_CLAIM))],
+  },
+  ephemeral: {
+    title: "3 pods a node with ephemeral claims, of which 2 stay pending",
+    nodes: 1000,
+    cluster: withLocalVolumes,
+    manifests(nodes) {
+      const volumes = [{ name: "scratch", ephemeral: { volumeClaimTemplate: { spec: CLAIM_SPEC } } }];
+      return [asWritten(workload("Deployment", "builder", SMALL, { volumes }, { replicas: nodes * 3 }))];
+    },
   },
   nominated: {
     title: "Place 5 pods a node beside a nominated pod",

@@ -6,6 +6,7 @@ import { controllersOf, partsOf, replicasOfWorkload, type Workload } from "../..
 import { idOf } from "../../kube/meta.js";
 import { isUncertain } from "../../engine/scheduler/decide.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
+import { those } from "../../util/those.js";
 import { scaleUpOf, type ScaleUp } from "./scale-up.js";
 import type { ReplicaCounts } from "./results.js";
 import type { Simulator } from "../../engine/simulator/simulator.js";
@@ -39,8 +40,8 @@ export class WorkloadState {
     const { desired, current, old } = replicasOfWorkload(cluster, workload);
     this.cluster = cluster;
     this.desired = desired;
-    this.placed = current.filter((pod) => pod.nodeName !== undefined);
-    this.pending = current.filter((pod) => pod.nodeName === undefined);
+    this.placed = those(current, (pod) => pod.nodeName !== undefined);
+    this.pending = those(current, (pod) => pod.nodeName === undefined);
     this.old = old;
     this.surelyPlaced = this.placed.filter((pod) => !pod.doubt).length;
     const makers = refusals.size + looping.size > 0 ? controllersOf(cluster, workload).map(idOf) : [];
@@ -102,7 +103,10 @@ export class WorkloadState {
 
   /** Ready pods, of old and current templates. */
   get ready(): readonly Pod[] {
-    return (this.readyPods ??= [...this.placed, ...this.old].filter((pod) => pod.ready));
+    return (this.readyPods ??= those(
+      this.old.length > 0 ? [...this.placed, ...this.old] : this.placed,
+      (pod) => pod.ready,
+    ));
   }
 
   /** How many of the pods that it asks for are not both up to date and ready, and will not be. */

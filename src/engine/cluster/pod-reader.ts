@@ -60,15 +60,18 @@ export class PodReader {
   private lastBare: PodObject | undefined;
 
   read(given: PodObject): UnshapedPod {
-    const object = controllerOf(given.metadata) ? given : this.compacted(given);
-    const { metadata, status } = object;
+    const { status } = given;
+    const ready = status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+    const terminating = Boolean(given.metadata.deletionTimestamp);
+    const plain = ready && !terminating && !status?.resourceClaimStatuses;
+    const object = controllerOf(given.metadata)
+      ? given
+      : this.compacted(plain ? { ...given, status: undefined } : given);
+    const { metadata } = object;
     const namespace = metadata.namespace ?? "default";
     const reference = controllerOf(metadata);
     const owner = reference && { kind: ownerKind(reference), name: reference.name, apiVersion: reference.apiVersion };
     const pinnedTo = reference?.kind === "DaemonSet" ? pinOf(object.spec) : undefined;
-    const ready = status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
-    const terminating = Boolean(metadata.deletionTimestamp);
-    const plain = ready && !terminating && !status?.resourceClaimStatuses;
     const spec = slimSpec(object, pinnedTo);
     const finalizers = metadata.finalizers?.filter((name) => !PROMPT_FINALIZERS.includes(name));
     return {
@@ -91,8 +94,12 @@ export class PodReader {
       startedAt: timeOf(status?.startTime),
       ips: status?.podIPs?.map(({ ip }) => ip) ?? (status?.podIP ? [status.podIP] : undefined),
       annotations: keptAnnotations(metadata.annotations),
-      status: plain ? undefined : status,
-      object: owner ? undefined : { ...object, metadata: { ...metadata, namespace }, spec: object.spec ?? spec },
+      status: plain ? undefined : object.status,
+      object: owner
+        ? undefined
+        : metadata.namespace && object.spec
+          ? object
+          : { ...object, metadata: { ...metadata, namespace }, spec: object.spec ?? spec },
       ...(finalizers?.length && { finalizers }),
     };
   }

@@ -29,7 +29,7 @@ export interface Pod {
   readonly annotations?: Labels;
   /** Kept only when it says more than "running and ready". */
   readonly status?: PodStatus;
-  /** Kept for a pod without a controller, which a manifest can update. */
+  /** Kept for a pod without a controller, which a manifest can update. It has a status only if the record has. */
   readonly object?: PodObject;
 }
 

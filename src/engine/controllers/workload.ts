@@ -215,7 +215,7 @@ export function replicasOfWorkload(cluster: Cluster, workload: Workload): Replic
   const active = all.filter(isActive);
   const controller = object && controllerFor(object);
   if (!controller)
-    return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : active.length, current: active, old: [] };
+    return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : active.length, current: active.slice(), old: [] };
   const current = new Set(controller.currentPods(cluster, object));
   return {
     desired: controller.desired(cluster, object),

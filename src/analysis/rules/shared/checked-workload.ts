@@ -6,6 +6,7 @@ import type { KubeObject, Path } from "../../../kube/meta.js";
 import { customResourceOf } from "../../../kube/workload-kinds/custom-resources.js";
 import { isUncertain } from "../../../engine/scheduler/decide.js";
 import { CompiledPod } from "../../../engine/scheduler/compiled-pod.js";
+import { those } from "../../../util/those.js";
 import type { Cause } from "../../explain/cause.js";
 import { explainWorkload } from "../../explain/explain-workload.js";
 import { diagnose } from "../../explain/find-causes.js";
@@ -50,9 +51,10 @@ export class CheckedWorkload extends WorkloadState {
 
   /** The node of each placed pod. */
   get homes(): readonly NodeState[] {
-    return (this.knownHomes ??= this.placed
-      .map(({ nodeName }) => this.cluster.node(nodeName))
-      .filter((node) => node !== undefined));
+    return (this.knownHomes ??= those(
+      this.placed.map(({ nodeName }) => this.cluster.node(nodeName)!),
+      Boolean,
+    ));
   }
 
   /** Why its pods wait, or why those that run could not come back. Empty if all is well, or berth cannot be sure. */
