@@ -165,4 +165,4 @@ export class Gangs {
 }
 
 const isBeingCleared = ({ pods }: Cluster, { nominatedNode }: Pod): boolean =>
-  nominatedNode !== undefined && [...pods.boundTo(nominatedNode)].some(({ terminating }) => terminating);
+  nominatedNode !== undefined && pods.boundTo(nominatedNode).some(({ terminating }) => terminating);

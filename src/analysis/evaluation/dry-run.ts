@@ -64,10 +64,7 @@ export class DryRun {
   ) {
     const { cluster } = inputs;
     const shared = (this.shared = cluster.remembered(newStart));
-    if (!shared.pending) {
-      shared.pending = [];
-      for (const pod of cluster.pods.all()) if (pod.phase === "Pending" && !pod.terminating) shared.pending.push(pod);
-    }
+    shared.pending ??= cluster.pods.unsettled().filter((pod) => pod.phase === "Pending" && !pod.terminating);
     const simulator = (this.settled = new Simulator(cluster, 0, progress));
     simulator.resume(shared.restless);
     // A dump without Pods is an empty cluster, whatever its controllers ask for.

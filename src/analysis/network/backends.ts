@@ -37,7 +37,7 @@ export class Backends {
       .filter(({ metadata }) => !metadata.ownerReferences?.some?.((it) => WORKLOAD_KINDS.includes(it.kind)))
       .map((object) => ({ id: idOf(object), labels: workloadOf(object).template?.metadata?.labels ?? {} }));
     const pods = cluster.pods.shapesMatching(namespace, []).flatMap((shape) => {
-      const pod = [...cluster.pods.ofShape(shape)].find((it) => !isFinished(it));
+      const pod = cluster.pods.ofShape(shape).find((it) => !isFinished(it));
       return pod ? [{ id: workloadIdOf(cluster, pod), labels: shape.labels, isSketch: isSketch(cluster, shape) }] : [];
     });
     this.sketches = pods.filter((it) => it.isSketch);

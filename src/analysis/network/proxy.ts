@@ -37,7 +37,7 @@ export function clientNodes(cluster: Cluster): NodeState[] {
   const isOpen = (node: NodeState): boolean =>
     !node.cordoned && node.taints.every(({ effect }) => effect === "PreferNoSchedule");
   const runsClients = (node: NodeState): boolean =>
-    [...node.pods].some(({ shape }) => !shape.spec.hostNetwork && !traitsOf(shape.owner?.kind).onePerNode);
+    node.pods.some(({ shape }) => !shape.spec.hostNetwork && !traitsOf(shape.owner?.kind).onePerNode);
   return cluster.nodes.filter((node) => node.ready && (isOpen(node) || runsClients(node)));
 }
 

@@ -30,7 +30,7 @@ export default {
         continue;
       const age = ageOf(context, cordonedAt(object));
       if (age !== undefined && age < DAY) continue;
-      const pods = [...node.pods].filter(({ shape }) => !belongsToItsNode(shape.owner));
+      const pods = node.pods.filter(({ shape }) => !belongsToItsNode(shape.owner));
       yield {
         severity: age === undefined ? "info" : "warning",
         object: idOf(object),

@@ -48,7 +48,7 @@ function wishOf({ cluster, workload }: CheckedWorkload, shape: PodShape, key: st
   const path = ["spec", "topologySpreadConstraints", index];
   const counted = cluster.pods
     .shapesMatching(shape.namespace, toSelector(labelSelector))
-    .map((other) => workloadIdOf(cluster, [...cluster.pods.ofShape(other)][0]!));
+    .map((other) => workloadIdOf(cluster, cluster.pods.ofShape(other)[0]!));
   const others = [...new Set(counted)].filter((id) => id !== workload.id).map((id) => displayId(id, shape.namespace));
   return others.length > 0
     ? {

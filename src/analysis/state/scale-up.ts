@@ -75,12 +75,12 @@ function inQueueOrder(pods: Pod[]): Pod[] {
 function launch(simulator: Simulator, offer: Offer, waiting: readonly Pod[]): AddedNode | undefined {
   const { cluster } = simulator;
   const node = addNode(cluster, nodeToLaunch(cluster, offer, waiting), offer.pool.model, (it) => simulator.apply(it));
-  const daemons = node.pods.size;
+  const daemons = node.podCount;
   const blocked = blockedGangOf(cluster, waiting[0]!);
   simulator.ignoredGang = !blocked || lacksCapacity(blocked) ? gangOf(cluster, waiting[0]!)?.key : undefined;
   simulator.settle({ skipTime: false });
   simulator.ignoredGang = undefined;
-  if (node.pods.size === daemons) return undefined;
+  if (node.podCount === daemons) return undefined;
   const { name, pool } = { ...offer, name: node.name };
   const machine = machineOfNode(cluster, node) ?? (pool.model && machineOfNode(cluster, pool.model));
   const listedBy = machine?.hourlyPrice === machine?.spec?.hourlyPrice ? machine?.spec?.cloud : undefined;

@@ -63,9 +63,7 @@ class Roomy {
 }
 
 function displacedFrom(node: NodeState): Pod[] {
-  return [...node.pods].filter(
-    ({ shape: { owner }, terminating }) => owner && !terminating && !belongsToItsNode(owner),
-  );
+  return node.pods.filter(({ shape: { owner }, terminating }) => owner && !terminating && !belongsToItsNode(owner));
 }
 
 function isOnlyOneOfZone(cluster: Cluster, node: NodeState): boolean {

@@ -115,8 +115,8 @@ function loseEachNode(simulator: Simulator, rows: Map<string, Row>, exhaustive: 
     pod.shape.owner !== undefined &&
     !belongsToItsNode(pod.shape.owner);
   for (const node of cluster.nodes) {
-    if (doubtful.has(node) || ![...node.pods].some(mayPreempt)) continue;
-    for (const [id, own] of groupBy([...node.pods].filter(mayPreempt), (pod) => workloadIdOf(cluster, pod))) {
+    if (doubtful.has(node) || !node.pods.some(mayPreempt)) continue;
+    for (const [id, own] of groupBy(node.pods.filter(mayPreempt), (pod) => workloadIdOf(cluster, pod))) {
       const workload = findWorkload(cluster, id);
       if (workload && doubtfulHomes(new WorkloadState(simulator, workload), new Map([[node, own]])).length > 0)
         doubtful.add(node);

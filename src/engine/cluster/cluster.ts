@@ -10,6 +10,7 @@ import { Recent } from "./recent.js";
 import type { ServerAnswers } from "./server-answers.js";
 import { buildTopology, type Topology } from "./topology.js";
 import { ChangeOrder } from "./change-order.js";
+import type { PodSlot } from "./shape-pods.js";
 
 export type Change =
   | { type: "put"; object: KubeObject }
@@ -25,7 +26,8 @@ export interface Movement {
 }
 
 interface Journal {
-  pods: Map<string, Pod | undefined>;
+  depth: number;
+  pods: { slot: PodSlot; pod: Pod | undefined; notedAt: number }[];
   objects: Map<string, KubeObject | undefined>;
 }
 
@@ -122,7 +124,7 @@ export class Cluster {
 
   /** The state at the first call. Call it before the first simulated change. */
   observed(): Observation {
-    return (this.observation ??= new Observation(this.pods.all(), this.objects.all()));
+    return (this.observation ??= new Observation(this.pods.allByShape(), this.objects.all()));
   }
 
   /** Applies a change that the real cluster made. */
@@ -133,8 +135,8 @@ export class Cluster {
 
   apply(change: Change): void {
     this.ofThisState = undefined;
-    if (change.type === "put-pod") this.replacePod(change.pod.id, change.pod);
-    else if (change.type === "delete-pod") this.replacePod(change.id, undefined);
+    if (change.type === "put-pod") this.replacePod(this.pods.slotFor(change.pod.id), change.pod);
+    else if (change.type === "delete-pod") this.replacePod(this.pods.slotFor(change.id), undefined);
     else if (change.type === "put") this.replaceObject(idOf(change.object), change.object);
     else this.replaceObject(change.id, undefined);
   }
@@ -152,21 +154,28 @@ export class Cluster {
   /** As `trial`, for work that awaits. Call the result once, innermost first. */
   beginTrial(): () => void {
     const { journal: outer, ofThisState } = this;
-    const journal: Journal = (this.journal = { pods: new Map(), objects: new Map() });
+    const journal: Journal = (this.journal = { depth: (outer?.depth ?? 0) + 1, pods: [], objects: new Map() });
     return () => {
       this.journal = undefined;
       journal.objects.forEach((object, id) => this.replaceObject(id, object));
-      journal.pods.forEach((pod, id) => this.replacePod(id, pod));
+      for (const { slot, pod, notedAt } of journal.pods) {
+        slot.notedAt = notedAt;
+        this.replacePod(slot, pod);
+      }
       this.journal = outer;
       this.ofThisState = ofThisState;
     };
   }
 
-  private replacePod(id: string, after: Pod | undefined): void {
-    const before = this.pods.get(id);
-    if (before === after) return;
-    if (this.journal?.pods.has(id) === false) this.journal.pods.set(id, before);
-    this.pods.replace(before, after);
+  private replacePod(slot: PodSlot, after: Pod | undefined): void {
+    const { journal } = this;
+    const { pod: before, notedAt } = slot;
+    if (before && before === after) return;
+    if (journal && notedAt !== journal.depth) {
+      journal.pods.push({ slot, pod: before, notedAt });
+      slot.notedAt = journal.depth;
+    }
+    this.pods.replace(slot, after);
     const from = before && this.nodeOf(before);
     const to = after && this.nodeOf(after);
     from?.account(before!, -1);
@@ -211,6 +220,6 @@ export class Cluster {
   private removeNode(node: NodeState): void {
     node.present = false;
     this.sortedNodes = undefined;
-    for (const pod of [...node.pods]) node.account(pod, -1);
+    while (node.podCount > 0) node.account(node.pods.at(-1)!, -1);
   }
 }

@@ -4,6 +4,7 @@ import { amountOf } from "../../kube/quantity.js";
 import { resourceIndex, totalsOf } from "../../kube/resources.js";
 import type { Taint } from "../../kube/taints.js";
 import type { Pod } from "./pod.js";
+import { removeItem } from "../../util/remove-item.js";
 
 /** A node and the load on it. Amounts are indexed by `resourceIndex`. */
 export class NodeState {
@@ -20,14 +21,14 @@ export class NodeState {
   ready = true;
   allocatable: number[] = [];
   readonly requested: number[] = [0, 0, 0, 0];
-  /** The size of `pods`, one memory access nearer. */
+  /** The length of `pods`, one memory access nearer. */
   podCount = 0;
   /** Grows whenever the record of one of its pods changes. */
   podChanges = 0;
   scoredCpu = 0;
   scoredMemory = 0;
   /** Those that hold resources: bound and not finished. */
-  readonly pods = new Set<Pod>();
+  readonly pods: Pod[] = [];
   readonly podsWithHostPorts = new Set<Pod>();
 
   constructor(id: number, object: NodeObject) {
@@ -54,13 +55,13 @@ export class NodeState {
     this.scoredCpu += delta * scoredCpu;
     this.scoredMemory += delta * scoredMemory;
     if (delta > 0) {
-      this.pods.add(pod);
+      this.pods.push(pod);
       if (hostPorts.length > 0) this.podsWithHostPorts.add(pod);
     } else {
-      this.pods.delete(pod);
+      removeItem(this.pods, pod);
       if (hostPorts.length > 0) this.podsWithHostPorts.delete(pod);
     }
-    this.podCount = this.pods.size;
+    this.podCount = this.pods.length;
   }
 
   free(resource: number): number {

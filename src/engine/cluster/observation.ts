@@ -7,16 +7,17 @@ import type { Pod } from "./pod.js";
  * stays available after a simulation has deleted the pods that showed it.
  */
 export class Observation {
-  private readonly allPods: readonly Pod[];
   private readonly allObjects: readonly KubeObject[];
-  private podsByNamespace: Map<string, Pod[]> | undefined;
+  private podsByNamespace: Map<string, (readonly Pod[])[]> | undefined;
   private objectsByNamespace: Map<string | undefined, KubeObject[]> | undefined;
   private nodes: Map<string, KubeObject> | undefined;
   private identities: Set<KubeObject> | undefined;
   private readonly lessons = new Map<unknown, Map<string, unknown>>();
 
-  constructor(pods: Iterable<Pod>, objects: Iterable<KubeObject>) {
-    this.allPods = [...pods].filter(({ simulated }) => !simulated);
+  constructor(
+    private readonly podsByShape: readonly (readonly Pod[])[],
+    objects: Iterable<KubeObject>,
+  ) {
     this.allObjects = [...objects];
   }
 
@@ -35,12 +36,14 @@ export class Observation {
   }
 
   private read(name: string): ObservedNamespace {
-    this.podsByNamespace ??= groupBy(this.allPods, ({ shape }) => shape.namespace);
+    this.podsByNamespace ??= groupBy(this.podsByShape, (pods) => pods[0]!.shape.namespace);
     this.objectsByNamespace ??= groupBy(this.allObjects, ({ kind, metadata }) =>
       kind === "Namespace" ? metadata.name : metadata.namespace,
     );
     const objects = new Map(this.objectsByNamespace.get(name)?.map((object) => [idOf(object), object]));
-    const pods = this.podsByNamespace.get(name) ?? [];
+    const pods: Pod[] = [];
+    for (const alike of this.podsByNamespace.get(name) ?? [])
+      for (const pod of alike) if (!pod.simulated) pods.push(pod);
     this.nodes ??= new Map(this.allObjects.filter(({ kind }) => kind === "Node").map((it) => [it.metadata.name, it]));
     return { namespace: objects.get(`Namespace/${name}`), pods, objects, nodes: this.nodes };
   }

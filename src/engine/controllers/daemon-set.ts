@@ -30,7 +30,7 @@ const isNewest = (set: DaemonSet, shape: PodShape): boolean =>
 function newestHash({ pods }: Cluster, set: DaemonSet, counts: (pod: Pod) => boolean): string | undefined {
   for (const shape of pods.shapesOwnedBy(idOf(set))) {
     if (!isNewest(set, shape) || hashOf(shape) === undefined) continue;
-    for (const pod of pods.ofShape(shape)) if (counts(pod)) return hashOf(shape);
+    if (pods.firstOf(shape, counts)) return hashOf(shape);
   }
   return undefined;
 }

@@ -48,7 +48,7 @@ export function preempt(
   const mightHelp = (node: NodeState): boolean =>
     !refusal && (narrowed?.has(node.name) ?? true) && filterStatus(compiled, node)?.unresolvable === false;
   const lowerPods = (node: NodeState): Pod[] =>
-    [...node.pods].filter(({ shape }) => shape.priority < compiled.pod.shape.priority);
+    node.pods.filter(({ shape }) => shape.priority < compiled.pod.shape.priority);
 
   const ineligible = whyIneligible(compiled, mightHelp, lowerPods);
   const failed = new Map<NodeState, string[]>();

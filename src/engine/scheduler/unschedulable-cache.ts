@@ -59,7 +59,7 @@ class UnschedulablePod {
     const evictionMayLift = ({ scope, affectedBy = affectedByAny }: Constraint): boolean =>
       scope !== "node" &&
       this.compiled.cluster.pods.hasPriorityBelow(priority) &&
-      [...node.pods].some((pod) => pod.shape.priority < priority && affectedBy(pod));
+      node.pods.some((pod) => pod.shape.priority < priority && affectedBy(pod));
     return this.compiled.constraints.every((it) => it.check(node) || evictionMayLift(it));
   }
 }

@@ -120,10 +120,8 @@ export class Simulator {
     const { cluster } = this;
     for (const id of restless ?? WORKLOAD_KINDS.flatMap((kind) => cluster.objects.list(kind).map(idOf)))
       this.dirty.add(id);
-    const unsettled: Pod[] = [];
-    for (const pod of cluster.pods.all()) if (pod.terminating || !pod.ready) unsettled.push(pod);
-    for (const pod of unsettled) {
-      if (isHeldByFinalizer(pod)) continue;
+    for (const pod of cluster.pods.unsettled()) {
+      if (isHeldByFinalizer(pod) || (pod.ready && !pod.terminating)) continue;
       const node = cluster.nodeOf(pod);
       if (pod.terminating && !kubeletIsGone(node)) this.apply({ type: "delete-pod", id: pod.id });
       else if (node?.ready && isStarting(pod))

@@ -99,7 +99,7 @@ function tooSmall(blocked: Blocked, nodes: readonly NodeState[], shortage: Short
 function tooFull(blocked: Blocked, nodes: readonly NodeState[], shortage: Shortage): Account {
   const { name, amount } = shortage;
   const index = resourceIndex(name);
-  const room = nodes.map((node) => Math.max(0, node.free(index) - (name === "pods" ? node.pods.size : 0)));
+  const room = nodes.map((node) => Math.max(0, node.free(index) - (name === "pods" ? node.podCount : 0)));
   const most = room.reduce((a, b) => Math.max(a, b), 0);
   const total = room.reduce((a, b) => a + b, 0);
   const node = nodes[room.indexOf(most)]!;

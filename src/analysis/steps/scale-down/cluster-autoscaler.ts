@@ -140,7 +140,7 @@ export function clusterAutoscalerPolicy(cluster: Cluster, group: GroupTemplate, 
     moves,
     holds: (node) => [
       ...nodeHolds(node, group, settings),
-      ...[...node.pods].filter(moves).flatMap((pod) => podHolds(cluster, pod, settings)),
+      ...node.pods.filter(moves).flatMap((pod) => podHolds(cluster, pod, settings)),
     ],
   };
 }

@@ -89,7 +89,7 @@ class Attempt {
 
   /** Deletes the node and moves its pods. Returns those that fit nowhere. */
   vacate(node: NodeState, policy: Policy): Pod[] {
-    const pods = [...node.pods].filter((pod) => policy.moves(pod));
+    const pods = node.pods.filter((pod) => policy.moves(pod));
     pods.sort((a, b) => b.shape.scoredCpu - a.shape.scoredCpu || compareText(a.id, b.id));
     for (const { id } of [...node.pods]) this.apply({ type: "delete-pod", id });
     this.apply({ type: "delete", id: `Node/${node.name}` });

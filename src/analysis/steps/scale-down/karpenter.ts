@@ -89,7 +89,7 @@ export function karpenterPolicy(cluster: Cluster, name: string, now: number | un
     pool: name,
     moves,
     holds(node) {
-      const pods = [...node.pods].filter(isActive);
+      const pods = node.pods.filter(isActive);
       return [
         ...nodeHolds(node),
         ...(pool ? poolHolds(pool, !pods.some(moves)) : []),

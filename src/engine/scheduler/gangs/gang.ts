@@ -75,7 +75,7 @@ export function membersOf({ pods }: Cluster, namespace: string, gang: Gang): Pod
   const shapes = pods.shapesMatching(namespace, []).filter((shape) => gang.has(shape));
   const isMember = (pod: Pod): boolean =>
     isActive(pod) && (!gang.annotatedName || pod.annotations?.[VOLCANO_GROUP_ANNOTATION] === gang.annotatedName);
-  return shapes.flatMap((shape) => [...pods.ofShape(shape)].filter(isMember));
+  return shapes.flatMap((shape) => pods.ofShape(shape).filter(isMember));
 }
 
 type Found<T> = Pick<Gang, "key" | "objectId" | "title" | "missing" | "doubt"> & { object: T | undefined };

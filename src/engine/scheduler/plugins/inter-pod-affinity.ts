@@ -50,7 +50,7 @@ function neighbourFinder(
     if (!found.has(domain)) {
       found.set(
         domain,
-        nodesAround(node).flatMap((other) => [...other.pods].filter((pod) => matches(pod.shape))),
+        nodesAround(node).flatMap((other) => other.pods.filter((pod) => matches(pod.shape))),
       );
     }
     return found.get(domain)!;

@@ -23,8 +23,8 @@ export const podCountConstraint: Constraint = {
     reason: "Too many pods",
     unresolvable: false,
     lasting: node.allocatable[PODS] === 0,
-    found: `${node.pods.size} of ${node.allocatable[PODS]}`,
-    message: `node runs ${node.pods.size} of at most ${node.allocatable[PODS]} pods`,
+    found: `${node.podCount} of ${node.allocatable[PODS]}`,
+    message: `node runs ${node.podCount} of at most ${node.allocatable[PODS]} pods`,
   }),
 };
 

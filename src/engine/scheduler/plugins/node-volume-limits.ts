@@ -59,7 +59,7 @@ function limitConstraint(cluster: Cluster, driver: string, disks: PodDisk[], lim
   const labels = disks.map(({ label }) => label).join(", ");
   const ofDriver = (pod: Pod): PodDisk[] => disksOf(cluster, pod).filter((disk) => disk.driver === driver);
   const count = (node: NodeState): { attached: number; added: number } => {
-    const held = new Set([...node.pods].flatMap(ofDriver).map(({ handle }) => handle));
+    const held = new Set(node.pods.flatMap(ofDriver).map(({ handle }) => handle));
     // Upstream counts a volume that is attached but unused in addition, even if it is the one that this pod wants.
     const added = handles.filter((handle) => !held.has(handle)).length;
     for (const { spec } of cluster.controlPlane.attachmentsCountTowardsLimits
@@ -98,7 +98,7 @@ function limitConstraint(cluster: Cluster, driver: string, disks: PodDisk[], lim
         lasting: handles.length > limit,
         found: `${attached} of ${limit}`,
         message: `driver ${driver} attaches at most ${limit} volumes here and has ${attached}; pod adds ${added} (${labels})`,
-        pods: [...node.pods].filter((pod) => ofDriver(pod).length > 0),
+        pods: node.pods.filter((pod) => ofDriver(pod).length > 0),
       };
     },
   };

@@ -12,7 +12,7 @@ function nodeView(node: NodeState, { readsPods }: BerthPlugin): PluginNode {
     taints: node.taints,
     get pods() {
       if (!readsPods) throw new Error("it reads node.pods without setting readsPods");
-      return [...node.pods].map(({ shape }) => podView(shape));
+      return node.pods.map(({ shape }) => podView(shape));
     },
   };
 }

@@ -54,7 +54,7 @@ function diskConstraints(volume: Volume, index: number): Constraint[] {
       return true;
     },
     observe(node) {
-      const pods = [...node.pods].filter(holds);
+      const pods = node.pods.filter(holds);
       const message = `pod mounts disk ${name}; ${podsPhrase(pods)} has it on this node`;
       return {
         reason: "node(s) had no available disk",
