@@ -21,7 +21,6 @@ test("tracing manifests leaves the cluster as it was", async () => {
 });
 
 test.each([
-  ["svc/web", WEB, "networkpolicies"],
   ["svc/web", [WEB[0]], "services"],
   ["svc/web", [WEB[1]], "pods"],
   ["pod/web-1", [WEB[0]], "services"],
@@ -29,6 +28,22 @@ test.each([
 ])("%s in a dump that lacks a kind is unknown, with the line that captures it (%#)", async (target, objects, kinds) => {
   const result = await trace({ ...given([...NODES, ...objects]), target });
   expect(result).toMatchObject({ verdict: "unknown", capture: `kubectl get ${kinds} -A -o json` });
+});
+
+test("in a dump without NetworkPolicies, a Service is reachable only until a client is named", async () => {
+  const question = { ...given([...NODES, ...WEB, served("web-2", "10.0.0.2")]), target: "svc/web" };
+  const capture = "kubectl get networkpolicies -A -o json";
+  const anyone = await trace(question);
+  expect(anyone).toMatchObject({ verdict: "reachable", capture });
+  const ingress = anyone.paths[0].steps.at(-1)!;
+  expect(ingress).toMatchObject({ stage: "ingress", status: "skipped" });
+  for (const { summary } of [anyone, ingress]) expect(summary).toMatch(/NetworkPolicies were not judged.*--from/);
+  expect(await trace({ ...question, from: "pod/web-2" })).toMatchObject({ verdict: "unknown", capture });
+});
+
+test("a policy that lets nobody in blocks a Service, with no client named", async () => {
+  const { verdict } = await trace({ ...given([...NODES, ...WEB, policy("deny")]), target: "svc/web" });
+  expect(verdict).toBe("blocked");
 });
 
 test.each(["Deployment", "StatefulSet", "DaemonSet"])(

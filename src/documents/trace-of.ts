@@ -55,6 +55,8 @@ export function summaryOf(paths: readonly TracedPath[]): string {
   }
   const reached = paths.flatMap(({ destinations }) => destinations.filter(({ verdict }) => verdict === "reachable"));
   const count = new Set(reached.map(({ endpoint }) => endpoint.pod ?? endpoint.address)).size;
+  const unjudged = paths.flatMap(({ steps }) => steps).find(({ status, missing }) => status === "skipped" && missing);
+  if (unjudged) return `it leads to ${plural(count, "endpoint")}, but ${unjudged.summary}`;
   if (count > 0) return `nothing that berth can see stops connections to ${plural(count, "endpoint")}`;
   return pods.size === 1 ? "its pod passes every stage" : `all ${pods.size} pods pass every stage`;
 }

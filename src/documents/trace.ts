@@ -22,7 +22,7 @@ export type TraceStage =
   | "egress"
   | "ingress";
 
-/** `skipped`: an earlier step failed, or there is nothing to judge. */
+/** `skipped`: an earlier step failed, or there is nothing to judge, or nothing to judge it by. */
 export type TraceStatus = "ok" | "partly" | "failed" | "unknown" | "skipped";
 
 export interface TraceEvidence {

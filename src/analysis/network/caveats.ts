@@ -22,8 +22,9 @@ export function caveatsOf(
   hasDump: boolean,
 ): { caveats: string[]; missing: string[] } {
   const { cluster } = question;
-  const steps = paths.flatMap((path) => path.steps).filter(({ status }) => status !== "skipped");
-  const reached = (...stages: Stage[]): boolean => steps.some(({ stage }) => stages.includes(stage));
+  const steps = paths.flatMap((path) => path.steps);
+  const reached = (...stages: Stage[]): boolean =>
+    steps.some(({ stage, status }) => status !== "skipped" && stages.includes(stage));
   const missing = steps.flatMap((it) => it.missing ?? []);
   const judged = reached("egress", "ingress");
   const cut = reached("service") && !reached("dns", "route") ? dnsCutOff(question) : undefined;

@@ -8,6 +8,7 @@ import type { Question } from "./question.js";
 import { notCaptured, step, type Hop } from "./step.js";
 
 const COMPONENT = "the NetworkPolicies, and the network plugin that enforces them";
+const NOT_JUDGED = "NetworkPolicies were not judged: the input has none, so add them to it and pass --from";
 
 function doubtStep(ruling: Ruling, flow: Flow, direction: Direction): Hop {
   const other = (direction === "ingress" ? flow.from : flow.to) ?? flow.to;
@@ -61,9 +62,11 @@ export function policyStep(question: Question, flow: Flow, direction: Direction,
   if (outcome === "unknown") return doubtStep(ruling, flow, direction);
   if (outcome === "denied") return deniedStep(cluster, ruling, flow, direction, servicePort);
   if (outcome === "open") {
-    return question.knows("NetworkPolicy")
-      ? step(direction, "ok", `no policy restricts ${own.name}`)
-      : notCaptured(direction, "NetworkPolicy", `whether one restricts ${own.name}`);
+    if (question.knows("NetworkPolicy")) return step(direction, "ok", `no policy restricts ${own.name}`);
+    // Without a client, the question is only whether the way leads to ready pods.
+    return question.client
+      ? notCaptured(direction, "NetworkPolicy", `whether one restricts ${own.name}`)
+      : step(direction, "skipped", NOT_JUDGED, { missing: ["NetworkPolicy"] });
   }
   const admitting = ruling.rules.filter(({ ports }) => ports);
   if (!other && admitting.every(({ rule }) => peersOf(rule, direction).length > 0)) {

@@ -2,7 +2,7 @@ import type { Path } from "../../kube/meta.js";
 
 export type Verdict = "reachable" | "partly" | "blocked" | "no-endpoints" | "unknown";
 
-/** `skipped`: an earlier step failed, or there is nothing to judge. */
+/** `skipped`: an earlier step failed, or there is nothing to judge, or nothing to judge it by. */
 export type Status = "ok" | "partly" | "failed" | "unknown" | "skipped";
 
 export type PodStage =
