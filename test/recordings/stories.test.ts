@@ -7,10 +7,11 @@ import { deploymentController } from "../../src/engine/controllers/deployment.js
 import { statefulSetController } from "../../src/engine/controllers/stateful-set.js";
 import { readRecordings } from "../cluster/proof/recording.js";
 import { judgeStory } from "../cluster/stories/judge.js";
+import { whyLeftOut } from "../cluster/stories/left-out.js";
 import type { StoryRecording } from "../cluster/stories/story.js";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
-const sample = [...readRecordings<StoryRecording>(join(here, "story-sample.jsonl.gz"))];
+const sample = [...readRecordings<StoryRecording>(join(here, "story-sample.jsonl.gz"))].filter((it) => !whyLeftOut(it));
 
 describe("berth agrees with how a real control plane ended", () => {
   test.each(sample)("$name", async (recording) => {
@@ -19,10 +20,14 @@ describe("berth agrees with how a real control plane ended", () => {
 
   test.each(readdirSync(join(here, "stories")))("the story %s", async (name) => {
     const [recording] = readRecordings<StoryRecording>(join(here, "stories", name));
-    const { outcome, faults } = await judgeStory(recording);
-    expect(outcome).not.toBe("unforeseeable");
-    expect(faults).toEqual([]);
+    expect((await judgeStory(recording)).faults).toEqual([]);
   });
+});
+
+test("a story is left out only if the dump hides that an image fails", () => {
+  const [{ dump, steps }] = readRecordings<StoryRecording>(join(here, "stories/restart-keeps-a-failing-probe.json"));
+  expect(whyLeftOut({ dump, steps })).toBeUndefined();
+  expect(whyLeftOut({ dump: dump.filter(({ kind }) => kind !== "Pod"), steps })).toMatch("image fails");
 });
 
 describe("the comparison of stories fails", () => {

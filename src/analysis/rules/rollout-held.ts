@@ -3,7 +3,7 @@ import type { Pod } from "../../engine/cluster/pod.js";
 import { isMistakenForCurrent } from "../../engine/controllers/daemon-set.js";
 import { hasNoPartition } from "../../engine/controllers/stateful-set.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
-import { failureOf } from "../../engine/simulator/failing-pods.js";
+import { failureOf, mayBeCured } from "../../engine/simulator/failing-pods.js";
 import { timeOf, valueAt, type KubeObject, type Path } from "../../kube/meta.js";
 import type { DaemonSet, StatefulSet } from "../../kube/workloads.js";
 import type { Severity, Violation } from "../finding.js";
@@ -28,9 +28,10 @@ const SWITCHES: [path: Path, holds: (value: unknown) => unknown, words: string, 
 /** A Deployment's default progress deadline. */
 const WARM_UP = 10 * MINUTE;
 
-/** It runs, and has not failed its readiness probe for long. */
+/** It runs and has not failed its readiness probe for long, or berth only guesses that it fails. */
 function mayRecover(context: CheckContext, pod: Pod): boolean {
-  if (pod.terminating || !context.cluster.nodeOf(pod)?.ready || failureOf(pod)) return false;
+  if (pod.terminating || !context.cluster.nodeOf(pod)?.ready) return false;
+  if (failureOf(pod)) return mayBeCured(context.cluster, pod);
   const since = timeOf(pod.status?.conditions?.find(({ type }) => type === "Ready")?.lastTransitionTime);
   return (ageOf(context, since) ?? 0) < WARM_UP;
 }

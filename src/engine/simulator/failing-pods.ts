@@ -16,6 +16,7 @@ import {
   workloadOfOwner,
 } from "../cluster/observed-origin.js";
 import { isActive, type Pod } from "../cluster/pod.js";
+import type { PodShape } from "../cluster/pod-shape.js";
 import { isStarting } from "./pod-life.js";
 
 export const ARCH_LABEL = "kubernetes.io/arch";
@@ -75,13 +76,13 @@ function failingByWorkload(seen: ObservedNamespace): Map<string, FailingPod[]> {
 
 const PLACEMENT = ["affinity", "nodeSelector", "tolerations", "topologySpreadConstraints", "priorityClassName"];
 
-/** The parts of a template that could cure the failure. */
-function causeIn({ metadata, spec }: PodTemplate, { ofImage, container }: Failure): unknown {
+/** The parts of a template that could cure the failure. Without one, those that could make a pod pass its probe. */
+function causeIn({ metadata, spec }: PodTemplate, failure?: Failure): unknown {
   const parts = Object.entries(spec).filter(([field]) =>
-    ofImage ? /^(imagePullSecrets|serviceAccountName)$/.test(field) : !PLACEMENT.includes(field),
+    failure?.ofImage ? /^(imagePullSecrets|serviceAccountName)$/.test(field) : !PLACEMENT.includes(field),
   );
-  const own = containersOf(spec).find((it) => it.container.name === container.name)?.container;
-  return ofImage
+  const own = containersOf(spec).find((it) => it.container.name === failure?.container.name)?.container;
+  return failure?.ofImage
     ? [Object.fromEntries(parts), { image: own?.image, imagePullPolicy: own?.imagePullPolicy }]
     : [Object.fromEntries(parts), { annotations: lastingAnnotations(metadata?.annotations) }];
 }
@@ -90,8 +91,7 @@ function imageOf(spec: PodSpec, name: string): string | undefined {
   return containersOf(spec).find(({ container }) => container.name === name)?.container.image;
 }
 
-/** The live pod whose failure this new pod will repeat on the node, if there is one. */
-export function failingTwin(cluster: Cluster, pod: Pod, node: NodeState): Pod | undefined {
+function twinOf(cluster: Cluster, pod: Pod, node: NodeState): FailingPod | undefined {
   const { namespace, owner, ownerId, spec } = pod.shape;
   const byWorkload = cluster.observed().about(namespace, failingByWorkload);
   if (byWorkload.size === 0 || !owner) return undefined;
@@ -110,23 +110,48 @@ export function failingTwin(cluster: Cluster, pod: Pod, node: NodeState): Pod | 
         it.arch === labelOf(node.labels, ARCH_LABEL) &&
         (it.isTypical || it.pod.id === pod.id || it.pod.pinnedTo === node.name) &&
         isAlike(it),
-    )?.pod;
+    );
 }
 
-function unreadyRevisions({ pods, nodes }: ObservedNamespace): Set<string> {
+/** The live pod whose failure this new pod will repeat on the node, if there is one. */
+export function failingTwin(cluster: Cluster, pod: Pod, node: NodeState): Pod | undefined {
+  return twinOf(cluster, pod, node)?.pod;
+}
+
+/** It replaces a pod that failed while others of its revision were ready. The cause may have gone with that pod. */
+export function mayBeCured(cluster: Cluster, pod: Pod): boolean {
+  const node = pod.simulated && failureOf(pod) ? cluster.nodeOf(pod) : undefined;
+  return node !== undefined && twinOf(cluster, pod, node)?.isTypical === false;
+}
+
+/** By workload, a pod of each revision whose live pods run and are all unready. */
+function unreadyByWorkload(seen: ObservedNamespace): Map<string, { shape: PodShape; template?: PodTemplate }[]> {
+  const { pods, nodes } = seen;
   const isUp = ({ nodeName = "" }: Pod): boolean =>
     (nodes.get(nodeName) as NodeObject | undefined)?.status?.conditions?.find(({ type }) => type === "Ready")
       ?.status === "True";
   const unready = pods.filter(
     (pod) => !pod.ready && pod.phase === "Running" && isActive(pod) && isUp(pod) && !isStarting(pod) && !failureOf(pod),
   );
-  const revisions = new Set(unready.map(({ shape }) => revisionOf(shape)));
+  const revisions = new Map(unready.flatMap(({ shape }) => (shape.owner ? [[revisionOf(shape), shape]] : [])));
   if (revisions.size > 0) for (const { ready, shape } of pods) if (ready) revisions.delete(revisionOf(shape));
-  return revisions;
+  return groupBy(
+    [...revisions.values()].map((shape) => ({ shape, template: observedTemplateOf(seen, shape) })),
+    ({ shape }) => observedWorkloadOf(seen, shape.ownerId!),
+  );
 }
 
-/** Live pods of its revision run, and none of them is ready. */
+/** Live pods that run the same, as before a restart, are all unready. */
 export function failsItsProbe(cluster: Cluster, { shape }: Pod): boolean {
-  const revisions = cluster.observed().about(shape.namespace, unreadyRevisions);
-  return revisions.size > 0 && shape.owner !== undefined && revisions.has(revisionOf(shape));
+  const { namespace, owner, ownerId, spec } = shape;
+  const byWorkload = cluster.observed().about(namespace, unreadyByWorkload);
+  if (byWorkload.size === 0 || !owner) return false;
+  const now = templateOf(cluster.objects.withId(ownerId!));
+  const runsTheSame = (template: PodTemplate | undefined, live: PodSpec): boolean =>
+    Boolean(template && now && sameValue(causeIn(template), causeIn(now))) &&
+    // A StatefulSet can make a pod from an earlier template than its own.
+    now!.spec.containers.every(({ name, image }) => [image, imageOf(live, name)].includes(imageOf(spec, name)));
+  return (byWorkload.get(workloadOfOwner(cluster, namespace, owner)) ?? []).some(
+    (it) => revisionOf(it.shape) === revisionOf(shape) || runsTheSame(it.template, it.shape.spec),
+  );
 }

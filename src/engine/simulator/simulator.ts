@@ -288,9 +288,9 @@ export class Simulator {
     this.wakeDaemonSets();
     while (this.dirty.size > 0) {
       // ReplicaSets first: a Deployment must see the pods of its last step before it takes the next.
-      const isEarly = (id: string): boolean => id.startsWith("ReplicaSet/");
-      const sorted = [...this.dirty].sort();
-      const ids = sorted.filter(isEarly).concat(sorted.filter((id) => !isEarly(id)));
+      // One that was refused is backing off, so quota that a pod frees goes to that pod's own controller.
+      const turnOf = (id: string): number => (this.refusals.has(id) ? 2 : id.startsWith("ReplicaSet/") ? 0 : 1);
+      const ids = [...this.dirty].sort().sort((a, b) => turnOf(a) - turnOf(b));
       this.dirty.clear();
       for (const id of ids) {
         const object = this.cluster.objects.withId(id);

@@ -4,6 +4,7 @@ import { appendRecording, readRecordings } from "../proof/recording.js";
 import { DEFAULT_RELEASE, fullRelease } from "../support/programs.js";
 import { generateStory } from "./generate.js";
 import { FAULTS, judgeStory } from "./judge.js";
+import { whyLeftOut } from "./left-out.js";
 import { shrinkStory } from "./shrink.js";
 import { AT_ONCE, recordStories } from "./stage.js";
 import type { StoryRecording } from "./story.js";
@@ -11,7 +12,11 @@ import type { StoryRecording } from "./story.js";
 type Recorded = StoryRecording | Error;
 
 async function judgeAll(recordings: Recorded[]): Promise<void> {
-  const tally: Record<string, number> = { stories: 0, ...Object.fromEntries(FAULTS.map((kind) => [kind, 0])) };
+  const tally: Record<string, number> = {
+    stories: 0,
+    counted: 0,
+    ...Object.fromEntries(FAULTS.map((kind) => [kind, 0])),
+  };
   const count = (key: string): number => (tally[key] = (tally[key] ?? 0) + 1);
   for (const recording of recordings) {
     count("stories");
@@ -20,13 +25,16 @@ async function judgeAll(recordings: Recorded[]): Promise<void> {
       count("not run to the end");
       continue;
     }
+    const reason = whyLeftOut(recording);
+    count(reason ? `left out: ${reason}` : "counted");
+    if (reason) continue;
     const { outcome, hedge, faults } = await judgeStory(recording);
     for (const key of new Set([outcome, hedge, ...faults.map(({ kind }) => kind)])) if (key) count(key);
     for (const { kind, text } of faults) console.log(`${recording.name}: ${kind}: ${text}`);
   }
   console.table(tally);
   process.exitCode =
-    tally.stories > 0 && !tally["not run to the end"] && FAULTS.every((kind) => tally[kind] === 0) ? 0 : 1;
+    tally.counted > 0 && !tally["not run to the end"] && FAULTS.every((kind) => tally[kind] === 0) ? 0 : 1;
 }
 
 export function addStoryCommands(program: Command, range: (text: string) => number[]): void {

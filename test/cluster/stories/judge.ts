@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { runBerth } from "../../support/run-berth.js";
 import { idOf } from "../proof/recording.js";
 import type { Json } from "../support/client.js";
-import { CRASHING_IMAGE, type Counts, type StoryRecording } from "./story.js";
+import type { Counts, StoryRecording } from "./story.js";
 
 export const FAULTS = ["false all-clear", "false error", "wrong refusal", "wrong count", "crash"] as const;
 
 export interface Judgement {
   /** What the control plane did. */
-  outcome: "breaks" | "works" | "unforeseeable";
+  outcome: "breaks" | "works";
   /** berth said that it could not judge, or that the result depends on how ties are broken. */
   hedge?: "unchecked" | "depends on ties";
   faults: { kind: (typeof FAULTS)[number]; text: string }[];
@@ -97,24 +97,8 @@ function isBorneOut(
   );
 }
 
-/** Whether the story turns on something that no dump can show. */
-function isUnforeseeable({ unforeseeable, steps, dump, after }: StoryRecording): boolean {
-  // Only a StatefulSet's pods have names that are known before the first step has run.
-  const namesPodByChance = steps.slice(1).some(({ line }) => /^delete pod\/(?!db-)/.test(line));
-  // berth takes a member's crash to come from its data or its node, and the stand-in kubelet cures it.
-  const isCured = dump.some(({ kind, metadata, spec, status }) => {
-    const owner = kind === "Pod" && metadata.ownerReferences?.[0];
-    const now = owner && owner.kind !== "ReplicaSet" && after[`${owner.kind}/${metadata.namespace}/${owner.name}`];
-    const crashesAlone =
-      now && status.containerStatuses?.[0].state.waiting && spec.containers[0].image !== CRASHING_IMAGE;
-    return crashesAlone && now.ready === now.placed;
-  });
-  return Boolean(unforeseeable) || steps.length === 0 || namesPodByChance || isCured;
-}
-
 export async function judgeStory(recording: StoryRecording): Promise<Judgement> {
   const { command, before, after, refused } = recording;
-  if (isUnforeseeable(recording)) return { outcome: "unforeseeable", faults: [] };
   const broken = breakages(recording);
   const outcome = broken.length > 0 ? "breaks" : "works";
   const { status, stdout, stderr } = await askBerth(recording);

@@ -1,4 +1,5 @@
 import { judgeStory } from "./judge.js";
+import { whyLeftOut } from "./left-out.js";
 import { recordStories } from "./stage.js";
 import type { Move, Story, StoryRecording } from "./story.js";
 
@@ -35,6 +36,7 @@ export async function shrinkStory(story: Story, release: string): Promise<StoryR
   const subsets = subsetsOf(partsOf(story)).sort((a, b) => a.length - b.length);
   const candidates = subsets.slice(0, MOST_TRIED).map((parts) => without(story, parts));
   for (const recording of (await recordStories(candidates, release)).reverse())
-    if (!(recording instanceof Error) && (await judgeStory(recording)).faults.length > 0) return recording;
+    if (!(recording instanceof Error) && !whyLeftOut(recording) && (await judgeStory(recording)).faults.length > 0)
+      return recording;
   return undefined;
 }

@@ -9,9 +9,7 @@ import { Kubelets, unlessGone } from "./kubelets.js";
 import { Mirror } from "./mirror.js";
 import { isReady, realCounts } from "./real-counts.js";
 import {
-  CRASHING_IMAGE,
   inNamespace,
-  UNREADY_IMAGE,
   type Counts,
   type Move,
   type PodChoice,
@@ -179,7 +177,9 @@ class Run {
 
   private async counts(): Promise<Record<string, Counts>> {
     // The DaemonSet controller does not wake for a NoSchedule taint, so its desired count may be stale.
-    for (const set of this.all("DaemonSet"))
+    // A Recreate rollout sleeps until its progress deadline if a finalizer keeps a stopped pod.
+    const recreated = this.all("Deployment").filter(({ spec }) => spec.strategy.type === "Recreate");
+    for (const set of [...this.all("DaemonSet"), ...recreated])
       await this.patch(set, { metadata: { annotations: { seen: `${Date.now()}` } } });
     await this.stage.mirror.quiet(this.namespace, 2000);
     return realCounts(this.all());
@@ -236,7 +236,6 @@ class Run {
       if (move.verb !== "drain") await this.rest();
     }
     const after = await this.counts();
-    const unforeseeable = isUnforeseeable(dump, this.all("Pod")) || undefined;
     await this.restartEverything();
     const { refused, undrained } = this;
     const afterRestart = await this.counts();
@@ -254,7 +253,6 @@ class Run {
       refused,
       undrained,
       afterRestart,
-      unforeseeable,
     };
   }
 }
@@ -274,25 +272,6 @@ function revisionOf({ metadata: { labels } }: KubeObject): string {
 /** kubectl leaves the field managers out. */
 function asDumped(object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
-}
-
-/** A pod fails by its image, and the dump has no failing pod of its revision. A restart cures no crash loop. */
-function isUnforeseeable(dump: KubeObject[], pods: KubeObject[]): boolean {
-  const imageOf = (pod: KubeObject): string => pod.spec.containers[0].image;
-  const failing = (objects: KubeObject[]) =>
-    objects.filter(
-      (it) =>
-        it.kind === "Pod" &&
-        it.status.phase === "Running" &&
-        !it.metadata.deletionTimestamp &&
-        [CRASHING_IMAGE, UNREADY_IMAGE].includes(imageOf(it)),
-    );
-  const keyOf = (pod: KubeObject): string => {
-    const { image, resources } = pod.spec.containers[0];
-    return image === CRASHING_IMAGE ? JSON.stringify([pod.metadata.labels.app, resources]) : revisionOf(pod);
-  };
-  const known = new Set(failing(dump).map(keyOf));
-  return failing(pods).some((pod) => !known.has(keyOf(pod)));
 }
 
 class Stage {

@@ -75,8 +75,6 @@ export interface StoryRecording {
   undrained: string[];
   /** Once every hold is lifted and every pod deleted, to test what berth says of the next restart. */
   afterRestart: Record<string, Counts>;
-  /** A pod failed for a reason that nothing in the dump shows. berth states that it assumes no such thing. */
-  unforeseeable?: true;
 }
 
 export function inNamespace<T>(value: T, namespace: string): T {
