@@ -88,7 +88,9 @@ export function formatPath(path: Path): string {
 }
 
 export function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce<unknown>((value, step) => (value as Record<string | number, unknown> | undefined)?.[step], root);
+  let value = root;
+  for (const step of path) value = (value as Record<string | number, unknown> | undefined)?.[step];
+  return value;
 }
 
 /** A copy that shares all but the way to `path`. */
@@ -106,5 +108,5 @@ export function timeOf(timestamp: string | undefined): number | undefined {
 
 /** Byte order, as Go sorts, and the same in every locale. */
 export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
+  return a === b ? 0 : a < b ? -1 : 1;
 }

@@ -1,4 +1,5 @@
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/;
+const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const LABEL_PART = /^[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$/;
 
 export function isDnsLabel(text: string): boolean {
@@ -6,7 +7,7 @@ export function isDnsLabel(text: string): boolean {
 }
 
 export function isDnsSubdomain(text: string): boolean {
-  return text.length <= 253 && text.split(".").every((part) => DNS_LABEL.test(part));
+  return text.length <= 253 && DNS_SUBDOMAIN.test(text);
 }
 
 export function isLabelValue(text: string): boolean {

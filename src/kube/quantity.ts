@@ -83,5 +83,7 @@ function spellAmount(resource: string, amount: number): string {
 export function percentOf(amount: number, total: number): number {
   const scaled = amount * 100;
   if (scaled < 2 ** 46) return Math.trunc(scaled / total);
+  // Below this the products are exact, and show whether the division has rounded up.
+  if (scaled < 2 ** 52) return Math.trunc(scaled / total) - Number(Math.trunc(scaled / total) * total > scaled);
   return Number((BigInt(amount) * 100n) / BigInt(total));
 }

@@ -49,7 +49,7 @@ export interface StepRecord {
   step: Prepared;
   effect: Effect;
   events: readonly PodEvent[];
-  /** As `Simulator.touched`. */
+  /** As `WorkQueue.touched`. */
   touched: ReadonlySet<string>;
 }
 

@@ -69,7 +69,7 @@ export class DryRun {
     simulator.resume(shared.restless);
     // A dump without Pods is an empty cluster, whatever its controllers ask for.
     if (cluster.captured("Pod")) simulator.settle();
-    shared.restless ??= [...simulator.touched, ...simulator.refusals.keys()];
+    shared.restless ??= [...simulator.controllers.touched, ...simulator.refusals.keys()];
   }
 
   /** Every workload's replicas before any step. Ask first while the cluster is at rest. */

@@ -76,13 +76,13 @@ export class ScenarioRunner {
   next(step: Prepared): StepRun {
     const { simulator } = this;
     const [firstEvent, startedAt] = [simulator.events.length, simulator.timers.now];
-    simulator.touched.clear();
+    simulator.controllers.forgetTouched();
     const effect = located(step, () => runStep(simulator, step));
     const events = simulator.events.slice(firstEvent);
     const histories = historiesOf(events);
     if (step.verb === "apply") for (const { id } of step.submitted) this.submittedIds.add(id);
     this.drains.push(...(effect.drains ?? []));
-    for (const name of nodeNamesIn(simulator.touched)) this.changedNodes.add(name);
+    for (const name of nodeNamesIn(simulator.controllers.touched)) this.changedNodes.add(name);
     for (const it of effect.applied ?? [])
       if (it.problems.length === 0) this.accepted.set(it.id, { ...it, live: (this.accepted.get(it.id) ?? it).live });
 
@@ -92,7 +92,7 @@ export class ScenarioRunner {
       step,
       effect,
       events,
-      touched: simulator.touched,
+      touched: simulator.controllers.touched,
     });
     for (const id of [...reach].sort(compareText)) {
       const [subject, was, history] = [this.subjectOf(id), this.countsOf(id), histories.get(id)];

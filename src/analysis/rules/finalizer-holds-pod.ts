@@ -25,6 +25,7 @@ const finalizersOf = (events: PodEvent[]): string => listOf([...new Set(events.f
 
 /** Pods that were deleted before the cluster was read, and are still there. */
 function* alreadyHeld({ cluster, subjects, events }: CheckContext): Iterable<Violation> {
+  if (!cluster.pods.unsettled().some(({ terminating, finalizers }) => terminating && finalizers)) return;
   const deletedNow = new Set(events.map(({ pod }) => pod.id));
   for (const { workload } of subjects) {
     const pods = podsOfWorkload(cluster, workload.id).filter(

@@ -18,15 +18,25 @@ const SUBJECTS_AT_ONCE = 16;
 
 /** In the order of the rules. It reports as it goes, so that it can be watched and stopped. */
 function allFindings(context: CheckContext, rules: readonly Rule[]): Finding[] {
-  const { subjects, simulator } = context;
+  const { subjects, simulator, change } = context;
+  const explained = new Set<string>();
   const found = new Map(rules.map((rule): [Rule, Finding[]] => [rule, []]));
   const run = (rule: Rule, within: CheckContext): void => {
-    for (const report of rule.check(within)) found.get(rule)!.push({ rule: rule.id, role: rule.role, ...report });
+    for (const report of rule.check(within)) {
+      const finding = { rule: rule.id, role: rule.role, ...report };
+      found.get(rule)!.push(finding);
+      // For a workload that was there before, the cause may be old and only the symptom worse.
+      if (finding.role === "cause" && finding.severity === "error" && !change?.before.has(finding.object))
+        explained.add(finding.object);
+    }
   };
   for (let at = 0; at < subjects.length; at += SUBJECTS_AT_ONCE) {
     simulator.progress(`judging workloads: ${at} of ${subjects.length}`);
     const few = { ...context, subjects: subjects.slice(at, at + SUBJECTS_AT_ONCE).flatMap(({ parts }) => parts) };
-    for (const rule of rules) if (rule.bySubject) run(rule, few);
+    for (const rule of rules) if (rule.bySubject && rule.role !== "symptom") run(rule, few);
+    // `withoutSymptoms` would drop the others' symptoms, which are costly to describe.
+    const unexplained = { ...few, subjects: few.subjects.filter(({ workload }) => !explained.has(workload.id)) };
+    for (const rule of rules) if (rule.bySubject && rule.role === "symptom") run(rule, unexplained);
   }
   for (const rule of rules.filter(({ bySubject }) => !bySubject)) {
     simulator.progress(`judging ${plural(subjects.length, "workload")}: ${rule.id}`);

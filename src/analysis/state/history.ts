@@ -2,6 +2,7 @@ import { isFinished } from "../../engine/cluster/pod.js";
 import { groupBy } from "../../util/group-by.js";
 import type { DrainResult, Move, ReplicaCounts } from "./results.js";
 import type { PodEvent } from "../../engine/simulator/simulator.js";
+import { compareText } from "../../kube/meta.js";
 
 /** What happened to one workload's pods. */
 export interface History {
@@ -54,17 +55,21 @@ export function movesOf(events: readonly PodEvent[]): Move[] {
   others.reverse();
   // A DaemonSet's pod on another node replaces nothing.
   for (const pair of pairs) if (!pair.event.pod.pinnedTo) pair.to ??= others.pop()?.pod.nodeName;
-  const moves = new Map<string, Move>();
-  const note = (from: string | null, to: string | null, reason: Move["reason"]): void => {
-    const key = `${from ?? "~"} ${to ?? "~"} ${reason}`;
-    const known = moves.get(key);
-    if (known) known.pods++;
-    else moves.set(key, { from, to, pods: 1, reason });
-  };
-  for (const { event, to } of pairs) note(event.pod.nodeName!, to ?? null, event.reason!);
-  for (const { pod } of others) note(null, pod.nodeName!, "created");
-  return [...moves.keys()].sort().map((key) => moves.get(key)!);
+  const moves: Move[] = [
+    ...pairs.map(({ event, to }) => ({ from: event.pod.nodeName!, to: to ?? null, pods: 1, reason: event.reason! })),
+    ...others.map(({ pod }) => ({ from: null, to: pod.nodeName!, pods: 1, reason: "created" as const })),
+  ];
+  const merged: Move[] = [];
+  for (const move of moves.sort(compareMoves)) {
+    const last = merged.at(-1);
+    if (last && compareMoves(last, move) === 0) last.pods++;
+    else merged.push(move);
+  }
+  return merged;
 }
+
+const compareMoves = (a: Move, b: Move): number =>
+  compareText(a.from ?? "~", b.from ?? "~") || compareText(a.to ?? "~", b.to ?? "~") || compareText(a.reason, b.reason);
 
 /** How much a workload's final state varies with other tie-breaks. */
 export interface Spread {

@@ -20,6 +20,9 @@ import { applyRuntimeClass } from "./runtime-class.js";
 import { injectSidecars } from "./sidecars.js";
 import { validatePod } from "./validation/pod.js";
 import { copyOf } from "../../util/copy-of.js";
+import { Memo } from "../../util/memo.js";
+import { hasPolicies } from "./policies/check-policies.js";
+import { LAST_APPLIED_ANNOTATION } from "../../kube/apply-merge.js";
 
 /** A change to one of these kinds can change what `admit` returns. */
 const ADMISSION_KINDS = [
@@ -68,13 +71,31 @@ export function admit(cluster: Cluster, request: PodRequest): Admission {
   const caches = cluster.derived(newAdmissionCache, ADMISSION_KINDS);
   // The server's answers are replaced whenever they change.
   const basis = cluster.serverAnswers ?? cluster.observed();
-  if (!caches.has(basis)) caches.set(basis, new WeakMap());
-  const known = caches.get(basis)!;
-  if (!known.has(request)) known.set(request, runSteps(cluster, request));
-  return known.get(request)!;
+  let known = caches.get(basis);
+  if (!known) caches.set(basis, (known = { byRequest: new WeakMap(), byContent: new Memo(4096) }));
+  let admission = known.byRequest.get(request);
+  if (admission) return admission;
+  const { name, queued } = request;
+  const run = (): Admission => runSteps(cluster, request);
+  // Bare pods often differ only in their names, and then they can share a shape as replicas do.
+  const isAnyName = name !== undefined && !queued && !cluster.serverAnswers && !hasPolicies(cluster);
+  admission = isAnyName ? known.byContent.get(contentOf(request), run) : run();
+  known.byRequest.set(request, admission);
+  return admission;
 }
 
-function newAdmissionCache(): WeakMap<object, WeakMap<PodRequest, Admission>> {
+/** kubectl's record holds the name too. Only its size could matter, and that was checked with the manifest. */
+function contentOf({ namespace, labels, annotations = {}, owner, spec }: PodRequest): string {
+  const others = Object.entries(annotations).filter(([key]) => key !== LAST_APPLIED_ANNOTATION);
+  return JSON.stringify([namespace, labels, others, owner, spec]);
+}
+
+interface Admissions {
+  byRequest: WeakMap<PodRequest, Admission>;
+  byContent: Memo<string, Admission>;
+}
+
+function newAdmissionCache(): WeakMap<object, Admissions> {
   return new WeakMap();
 }
 

@@ -49,7 +49,7 @@ export class Cluster {
   private slotsByName: NodeState[] = [];
   private sortedNodes: NodeState[] | undefined;
   private readonly topologies = new Map<string, Topology>();
-  private readonly memos = new Map<unknown, { stamp: number; value: unknown }>();
+  private readonly memos = new Map<unknown, { stamp: number; checkedAt: number; value: unknown }>();
   /** What the trial must restore, noted at the first change of each pod or object. */
   private journal: Journal | undefined;
   private ofThisState: Map<unknown, unknown> | undefined;
@@ -109,9 +109,12 @@ export class Cluster {
 
   /** What `derive` gives, worked out again only after an object of one of `kinds` has changed. */
   derived<T>(derive: (cluster: Cluster) => T, kinds: readonly string[]): T {
-    const stamp = this.stamp(kinds);
     let memo = this.memos.get(derive);
-    if (memo?.stamp !== stamp) this.memos.set(derive, (memo = { stamp, value: derive(this) }));
+    const checkedAt = this.objects.changeCount;
+    if (memo?.checkedAt === checkedAt) return memo.value as T;
+    const stamp = this.stamp(kinds);
+    if (memo?.stamp === stamp) memo.checkedAt = checkedAt;
+    else this.memos.set(derive, (memo = { stamp, checkedAt, value: derive(this) }));
     return memo.value as T;
   }
 
@@ -197,7 +200,7 @@ export class Cluster {
     const before = this.objects.withId(id);
     if (before === after) return;
     if (this.journal?.objects.has(id) === false) this.journal.objects.set(id, before);
-    this.objects.replace(before, after);
+    this.objects.replace(id, before, after);
     if (after?.kind === "Node") this.putNode(after);
     else if (before?.kind === "Node") this.removeNode(this.slots.get(before.metadata.name)!);
   }

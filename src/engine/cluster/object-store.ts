@@ -1,4 +1,4 @@
-import { controllerOf, idOf, objectId, type KubeObject } from "../../kube/meta.js";
+import { controllerOf, objectId, type KubeObject } from "../../kube/meta.js";
 import { SetIndex } from "./set-index.js";
 
 type KeysOf = (object: never) => readonly string[];
@@ -14,9 +14,11 @@ export class ObjectStore {
 
   /** Of all changes ever. */
   changeCount = 0;
+  /** The same, but for those of Nodes. */
+  changesBesideNodes = 0;
 
   get<T extends KubeObject = KubeObject>(kind: string, namespace: string | undefined, name: string): T | undefined {
-    return this.withId<T>(objectId(kind, namespace, name));
+    return this.versions.has(kind) ? this.withId<T>(objectId(kind, namespace, name)) : undefined;
   }
 
   withId<T extends KubeObject = KubeObject>(id: string): T | undefined {
@@ -25,7 +27,8 @@ export class ObjectStore {
 
   list<T extends KubeObject = KubeObject>(kind: string, namespace?: string): T[] {
     const all = this.byScope.get(kind);
-    return [...(namespace && all.size > 0 ? this.byScope.get(`${kind}/${namespace}`) : all)] as T[];
+    if (all.size === 0) return [];
+    return [...(namespace ? this.byScope.get(`${kind}/${namespace}`) : all)] as T[];
   }
 
   ownedBy<T extends KubeObject = KubeObject>(ownerId: string, kind: string): T[] {
@@ -63,15 +66,16 @@ export class ObjectStore {
   }
 
   /** Only `Cluster.apply` calls this. */
-  replace(before: KubeObject | undefined, after: KubeObject | undefined): void {
+  replace(id: string, before: KubeObject | undefined, after: KubeObject | undefined): void {
     this.changeCount++;
-    if (before) this.index(before, -1);
-    if (after) this.index(after, 1);
-    if (after) this.byId.set(idOf(after), after);
-    else if (before) this.byId.delete(idOf(before));
+    if ((after ?? before)!.kind !== "Node") this.changesBesideNodes++;
+    if (before) this.index(id, before, -1);
+    if (after) this.index(id, after, 1);
+    if (after) this.byId.set(id, after);
+    else this.byId.delete(id);
   }
 
-  private index(object: KubeObject, delta: 1 | -1): void {
+  private index(id: string, object: KubeObject, delta: 1 | -1): void {
     const { kind, metadata } = object;
     this.versions.set(kind, this.version(kind) + 1);
     this.byScope.update(kind, object, delta);
@@ -79,8 +83,8 @@ export class ObjectStore {
     const owner = ownerIdOf(object);
     if (owner) {
       this.byOwner.update(owner, object, delta);
-      if (delta > 0) this.owners.set(idOf(object), owner);
-      else this.owners.delete(idOf(object));
+      if (delta > 0) this.owners.set(id, owner);
+      else this.owners.delete(id);
     }
     for (const [keysOf, keyed] of this.byKey)
       if (keyed.kind === kind) for (const key of keysOf(object as never)) keyed.index.update(key, object, delta);

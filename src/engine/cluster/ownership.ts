@@ -6,6 +6,7 @@ import { OPERATOR_FORMS } from "../../kube/workload-kinds/operators/index.js";
 import { isOperated, makesPods, templatePathOf } from "../../kube/workloads.js";
 import type { Cluster } from "./cluster.js";
 import type { Pod } from "./pod.js";
+import type { PodShape } from "./pod-shape.js";
 
 /** Owner references can form a circle, so a walk along them ends here. */
 const MAX_OWNERS = 6;
@@ -50,11 +51,18 @@ export function workloadIdAbove(cluster: Cluster, id: string, namespace: string,
   return topOwnerOf(cluster, (labels && operatorNamedBy(cluster, namespace, labels)) ?? id);
 }
 
+const newWorkloadIds = (): WeakMap<PodShape, { asOf: number; id: string }> => new WeakMap();
+
 /** The id of the object that a user edits to change this pod: its Deployment, say, or the bare pod itself. */
 export function workloadIdOf(cluster: Cluster, pod: Pod): string {
   const { owner, ownerId, namespace, labels } = pod.shape;
   if (ownerId === undefined || owner?.kind === "Node") return pod.id;
-  return workloadIdAbove(cluster, ownerId, namespace, labels);
+  const known = cluster.derived(newWorkloadIds, []);
+  const { changesBesideNodes } = cluster.objects;
+  let entry = known.get(pod.shape);
+  if (entry?.asOf !== changesBesideNodes)
+    known.set(pod.shape, (entry = { asOf: changesBesideNodes, id: workloadIdAbove(cluster, ownerId, namespace, labels) }));
+  return entry.id;
 }
 
 /** The id of the object that holds the pod's replica count. Unlike its workload, that is never an operator's. */
@@ -92,9 +100,8 @@ export function podsOfWorkload(cluster: Cluster, id: string): Pod[] {
   if (bare) return [bare];
   const object = cluster.objects.withId(id);
   if (object && isOperated(object)) return podsOfOperator(cluster, object);
-  const pods: Pod[] = [];
-  const collect = (ownerId: string): void => cluster.pods.ownedBy(ownerId).forEach((pod) => pods.push(pod));
-  collect(id);
-  for (const kind of REVISION_KINDS) for (const revision of cluster.objects.ownedBy(id, kind)) collect(idOf(revision));
+  let pods = cluster.pods.ownedBy(id);
+  for (const kind of REVISION_KINDS)
+    for (const revision of cluster.objects.ownedBy(id, kind)) pods = pods.concat(cluster.pods.ownedBy(idOf(revision)));
   return pods;
 }

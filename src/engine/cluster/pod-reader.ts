@@ -84,7 +84,7 @@ export class PodReader {
         spec,
         resizing: resizingSpec(spec, status),
       }),
-      nodeName: this.shared(object.spec?.nodeName || undefined),
+      nodeName: this.nodeName(object.spec?.nodeName || undefined),
       pinnedTo,
       nominatedNode: status?.nominatedNodeName || undefined,
       phase: status?.phase ?? "Pending",
@@ -110,7 +110,7 @@ export class PodReader {
       id: objectId("Pod", shape.namespace, replica.name),
       name: replica.name,
       shape,
-      nodeName: this.shared(replica.nodeName),
+      nodeName: this.nodeName(replica.nodeName),
       pinnedTo: replica.pinnedTo,
       nominatedNode: replica.nominatedNode,
       phase: replica.phase ?? "Running",
@@ -140,10 +140,10 @@ export class PodReader {
     return (this.lastBare = shareParts(bare, this.lastBare));
   }
 
-  /** One string for all pods of a node, which saves memory and makes looking the node up quick. */
-  private shared(name: string | undefined): string | undefined {
+  /** One string for a node and all its pods, which saves memory and makes looking the node up quick. */
+  nodeName<Name extends string | undefined>(name: Name): Name {
     if (!this.nodeNames.has(name)) this.nodeNames.set(name, name);
-    return this.nodeNames.get(name);
+    return this.nodeNames.get(name) as Name;
   }
 
   private intern(source: ReadShape): ReadShape {

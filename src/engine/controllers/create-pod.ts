@@ -49,6 +49,7 @@ export function createPod(cluster: Cluster, order: PodOrder, serial: number, opt
     nodeName: undefined,
     nominatedNode: undefined,
     doubt: undefined,
+    status: undefined,
     pinnedTo: order.pinnedTo,
     phase: "Pending",
     ready: false,

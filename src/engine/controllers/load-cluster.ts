@@ -61,6 +61,7 @@ export class ClusterLoader {
     if (object.kind === "Pod") return void this.pods.push(this.reader.read(object as PodObject));
     if (referenceOf(object)) return void this.referring.push(object);
     const stored = storedForm(object);
+    if (stored?.kind === "Node") stored.metadata.name = this.reader.nodeName(stored.metadata.name);
     if (stored) this.objects.set(idOf(stored), stored);
   }
 

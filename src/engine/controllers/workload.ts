@@ -216,12 +216,11 @@ export function replicasOfWorkload(cluster: Cluster, workload: Workload): Replic
   const controller = object && controllerFor(object);
   if (!controller)
     return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : active.length, current: active.slice(), old: [] };
-  const current = new Set(controller.currentPods(cluster, object));
-  return {
-    desired: controller.desired(cluster, object),
-    current: [...current],
-    old: active.filter((pod) => !current.has(pod)),
-  };
+  const desired = controller.desired(cluster, object);
+  const current = controller.currentPods(cluster, object);
+  // As a rule no rollout is under way, and the two lists are the same.
+  const isCurrent = active.every((pod, at) => pod === current[at]) ? undefined : new Set(current);
+  return { desired, current, old: isCurrent ? active.filter((pod) => !isCurrent.has(pod)) : [] };
 }
 
 const bareOrders = new WeakMap<PodObject, PodOrder>();

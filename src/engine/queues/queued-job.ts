@@ -15,6 +15,7 @@ import { applyRuntimeClass } from "../admission/runtime-class.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import { podsOfWorkload } from "../cluster/ownership.js";
+import { memoized } from "../../util/memo.js";
 
 export interface QueuedPodSet {
   name: string;
@@ -72,6 +73,10 @@ const INTEGRATIONS: Readonly<Record<string, QueueRef["unit"]>> = {
   "keda.sh/ScaledJob": "pod",
 };
 
+const integrationOf = memoized((apiVersion: string) =>
+  memoized((kind: string) => INTEGRATIONS[`${groupOf(apiVersion)}/${kind}`] ?? INTEGRATIONS[groupOf(apiVersion)]),
+);
+
 const UNMANAGED_NAMESPACES = ["kube-system", "kueue-system"];
 const DEFAULT_QUEUE = "default";
 
@@ -83,8 +88,7 @@ function labelAt(object: KubeObject, metadataPath: Path, key: string): string | 
 }
 
 function ownQueueOf(cluster: Cluster, object: KubeObject): QueueRef | undefined {
-  const group = groupOf(object.apiVersion);
-  const unit = INTEGRATIONS[`${group}/${object.kind}`] ?? INTEGRATIONS[group];
+  const unit = integrationOf(object.apiVersion)(object.kind);
   const path = metadataPathOf(object);
   const name = unit && labelAt(object, path, QUEUE_LABEL);
   if (name) return { name, path: [...path, "labels", QUEUE_LABEL], unit };
@@ -110,12 +114,31 @@ function getsDefaultQueue(cluster: Cluster, object: KubeObject): boolean {
 /** It stands for jobs that do not exist yet, and holds no quota itself. */
 const isOnDemand = (object: KubeObject): boolean => workloadKindOf(object)?.traits.onDemand === true;
 
+interface QueuedOwner {
+  object: KubeObject;
+  queue: QueueRef;
+}
+
+const newLastAnswer = (): { object?: KubeObject; asOf?: number; answer?: QueuedOwner } => ({});
+
 /** The object that Kueue manages: this one or an owner, the outermost that names a queue. */
 export function queuedOwnerOf(
   cluster: Cluster,
   object: KubeObject,
-): { object: KubeObject; queue: QueueRef } | undefined {
+): QueuedOwner | undefined {
   if (UNMANAGED_NAMESPACES.includes(object.metadata.namespace!) || isKueueAbsent(cluster, object)) return undefined;
+  // Replicas are created one after another, and each asks. Only a default queue makes the answer depend on pods.
+  const last = cluster.derived(newLastAnswer, []);
+  const { changeCount } = cluster.objects;
+  if (last.object !== object || last.asOf !== changeCount || cluster.objects.version("LocalQueue") > 0) {
+    last.answer = outermostQueued(cluster, object);
+    last.object = object;
+    last.asOf = changeCount;
+  }
+  return last.answer;
+}
+
+function outermostQueued(cluster: Cluster, object: KubeObject): QueuedOwner | undefined {
   const chain = [object];
   for (let owner; (owner = cluster.objects.withId(ownerIdOf(chain[0]!) ?? ""));) {
     // Each run of a CronJob or the like is a job of its own.

@@ -48,6 +48,7 @@ export class CompiledPod {
   private readonly context: PluginContext;
   private compiledScorers: WeightedScorer[] | undefined;
   private readonly reads: readonly string[];
+  private readonly compiledAt: number;
   private readonly stamp: number;
   private readonly baseStamp: number;
   private seenMovements: number;
@@ -89,7 +90,10 @@ export class CompiledPod {
       if (filter.doubts) allDoubts.push(...filter.doubts);
       if (filter.reads) reads.push(...filter.reads);
     }
-    [this.constraints, this.doubts, this.reads] = [constraints, allDoubts, reads];
+    this.constraints = constraints;
+    this.doubts = allDoubts;
+    this.reads = reads;
+    this.compiledAt = cluster.objects.changeCount;
     this.stamp = cluster.stamp(this.reads);
     this.baseStamp = cluster.stamp(ALWAYS_READ);
     this.seenMovements = cluster.movements.count;
@@ -102,7 +106,7 @@ export class CompiledPod {
 
   /** An object that it read has changed, so it must be compiled again. */
   get isStale(): boolean {
-    return this.cluster.stamp(this.reads) !== this.stamp;
+    return this.cluster.objects.changeCount !== this.compiledAt && this.cluster.stamp(this.reads) !== this.stamp;
   }
 
   /** A `suppose` is still in effect. Cached results do not reflect it. */
@@ -200,9 +204,9 @@ export class CompiledPod {
     for (const { name, weight, scorer } of this.scorers) {
       scorer.prepare?.(feasible);
       const raws = feasible.map((node) => scorer.score(node));
-      const [min, max] = rangeOf(scorer.normalization, raws);
+      const range = rangeOf(scorer.normalization, raws);
       ranking.forEach((entry, at) => {
-        entry.total += entry.scores[name] = weight * normalized(scorer.normalization, raws[at]!, min, max);
+        entry.total += entry.scores[name] = weight * normalized(scorer.normalization, raws[at]!, range);
       });
     }
     return ranking.sort((a, b) => b.total - a.total);

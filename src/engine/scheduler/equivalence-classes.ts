@@ -25,6 +25,22 @@ function conditionsOf({ nodes, nodeSlots }: Cluster): Int32Array {
   return conditions;
 }
 
+const newAmounts = (): Memo<number, Int32Array> => new Memo(64);
+
+/** By node id: equal for nodes that have as much of a resource, in all and free. */
+function amountsOf(cluster: Cluster, resource: number): Int32Array {
+  return cluster.remembered(newAmounts).get(resource, () => {
+    const numbers = new Map<string, number>();
+    const amounts = new Int32Array(cluster.nodeSlots);
+    for (const node of cluster.nodes) {
+      const key = `${node.allocatable[resource]} ${node.free(resource)}`;
+      if (!numbers.has(key)) numbers.set(key, numbers.size);
+      amounts[node.id] = numbers.get(key)!;
+    }
+    return amounts;
+  });
+}
+
 /** Divides the nodes into classes. Each `splitBy` refines them with an array of values indexed by node id. */
 class NodeClasses {
   private readonly classes: Int32Array;
@@ -80,13 +96,14 @@ function sortNodes({ cluster, constraints }: CompiledPod): NodeState[][] {
   const singly = cluster.derived(ownIds, ["Node"]);
   nodeClasses.splitBy(cluster.derived(conditionsOf, ["Node"]));
   for (const constraint of constraints) {
-    const { scope, tallies, seesLabels } = constraint;
+    const { scope, tallies, seesLabels, seesResource } = constraint;
     if (scope === "cluster" && !tallies) nodeClasses.splitBy(singly);
     for (const tally of tallies ?? []) nodeClasses.splitBy(marksOf(tally));
     const verdicts = verdictsFor(cluster, constraint);
     if (!verdicts) continue;
     nodeClasses.splitBy(verdicts);
-    for (const seen of seesLabels?.map((key) => cluster.topology(key).domainOf) ?? [singly])
+    const amounts = seesResource === undefined ? undefined : amountsOf(cluster, seesResource);
+    for (const seen of seesLabels?.map((key) => cluster.topology(key).domainOf) ?? [amounts ?? singly])
       nodeClasses.splitBy(seen, verdicts);
   }
   return nodeClasses.groups(cluster.nodes);

@@ -2,8 +2,13 @@
 // PodTopologySpread.
 import { UNSCORED, type Normalization } from "./plugin.js";
 
+export interface Range {
+  min: number;
+  max: number;
+}
+
 /** One raw score as 0 to 100, given the lowest and highest among the feasible nodes. Each rounds as upstream does. */
-export function normalized(kind: Normalization, raw: number, min: number, max: number): number {
+export function normalized(kind: Normalization, raw: number, { min, max }: Range): number {
   switch (kind) {
     case "none":
       return raw;
@@ -19,7 +24,7 @@ export function normalized(kind: Normalization, raw: number, min: number, max: n
   }
 }
 
-export function rangeOf(kind: Normalization, raws: ArrayLike<number>, count = raws.length): [min: number, max: number] {
+export function rangeOf(kind: Normalization, raws: ArrayLike<number>, count = raws.length): Range {
   let min = Infinity;
   let max = -Infinity;
   for (let at = 0; at < count; at++) {
@@ -28,5 +33,5 @@ export function rangeOf(kind: Normalization, raws: ArrayLike<number>, count = ra
     if (raw < min) min = raw;
     if (raw > max) max = raw;
   }
-  return [min, max];
+  return { min, max };
 }

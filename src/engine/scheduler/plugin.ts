@@ -78,6 +78,8 @@ export interface Constraint {
    * unset, each node gets its own.
    */
   seesLabels?: readonly string[];
+  /** In place of `seesLabels`: `observe` reads only how much the node has of this resource, in all and free. */
+  seesResource?: number;
   /** The only source of the verdict. It runs for every node, so it must not allocate. */
   check(node: NodeState): boolean;
   /** Asked only about a node that fails `check`. */

@@ -1,6 +1,8 @@
 import type { Partition } from "./partition.js";
 
 const NO_NODES = new Int32Array(0);
+/** Room for the best nodes so far, of which a search throws most away. */
+let found = NO_NODES;
 
 /** Nodes that are equivalent for one pod, except for their absolute score: the part that needs no normalising. */
 export class ScoreBucket {
@@ -50,11 +52,10 @@ export class ScoreBuckets {
     for (const bucket of this.buckets) this.byKey.set(keyOf(bucket.initial[0]!), bucket);
   }
 
-  /** The buckets that are not empty, with `leaders` up to date. */
-  occupied(): ScoreBucket[] {
-    const occupied = this.buckets.filter(({ size }) => size > 0);
-    for (const bucket of occupied) if (bucket.leaders.length === 0) this.findLeaders(bucket);
-    return occupied;
+  /** All buckets. Those that are not empty have their `leaders` up to date. */
+  upToDate(): readonly ScoreBucket[] {
+    for (const bucket of this.buckets) if (bucket.size > 0 && bucket.leaders.length === 0) this.findLeaders(bucket);
+    return this.buckets;
   }
 
   has(id: number): boolean {
@@ -94,7 +95,9 @@ export class ScoreBuckets {
     this.bucketOf[id] = 0;
     bucket.size--;
     const at = this.absoluteScores[id] === bucket.top ? bucket.leaders.lastIndexOf(id) : -1;
-    if (at >= 0) bucket.leaders.splice(at, 1);
+    if (at < 0) return;
+    if (at === bucket.leaders.length - 1) bucket.leaders.pop();
+    else bucket.leaders.splice(at, 1);
   }
 
   private findLeaders(bucket: ScoreBucket): void {
@@ -102,16 +105,19 @@ export class ScoreBuckets {
     const number = bucket.index + 1;
     if (bucket.added.length > 0 && 8 * bucket.added.length > bucket.initial.length) this.compact(bucket);
     const { initial, added } = bucket;
-    let leaders: number[] = [];
     let top = -(2 ** 30);
+    let count = 0;
+    if (found.length < initial.length) found = new Int32Array(order.length);
     for (let at = initial.length - 1; at >= 0; at--) {
       const id = initial[at]!;
       const score = absoluteScores[id]!;
       if (score < top || bucketOf[id] !== number) continue;
-      if (score > top) leaders = [];
+      if (score > top) count = 0;
       top = score;
-      leaders.push(id);
+      found[count++] = id;
     }
+    const leaders = new Array<number>(count);
+    for (let at = 0; at < count; at++) leaders[at] = found[at]!;
     const rivals = added.filter((id) => bucketOf[id] === number && absoluteScores[id]! >= top);
     for (const id of rivals) top = Math.max(top, absoluteScores[id]!);
     bucket.top = top;

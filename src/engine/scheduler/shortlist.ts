@@ -18,10 +18,46 @@ export interface Best {
   pick(index: number): NodeState;
 }
 
+const NODES = ["Node"];
+
 function nameOrder({ nodes, nodeSlots }: Cluster): Int32Array {
   const order = new Int32Array(nodeSlots);
   for (let at = 0; at < nodes.length; at++) order[nodes[at]!.id] = at;
   return order;
+}
+
+/** The leaders of the buckets that share the top score. */
+class Leaders implements Best {
+  readonly ties: number = 0;
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly feasible: number,
+    private readonly lists: number[][],
+  ) {
+    for (const { length } of lists) this.ties += length;
+  }
+
+  pick(index: number): NodeState {
+    const { cluster, lists } = this;
+    const order = cluster.derived(nameOrder, NODES);
+    const firstOf = (list: number[]): number => order[list[list.length - 1]!]!;
+    // Nearly every pick is of the first, which needs no sorting.
+    if (index === 0) return cluster.nodes[lists.reduce((least, list) => Math.min(least, firstOf(list)), Infinity)]!;
+    lists.sort((a, b) => firstOf(a) - firstOf(b));
+    let at = 0;
+    while (index >= lists[at]!.length) index -= lists[at++]!.length;
+    return cluster.nodesById[lists[at]!.at(-1 - index)!]!;
+  }
+}
+
+/** Lists with an entry for each bucket that is open to the pod. `best` runs for every pod, and fills them anew. */
+interface Scratch {
+  open: ScoreBucket[];
+  heads: NodeState[];
+  sizes: number[];
+  totals: number[];
+  raws: number[];
 }
 
 /**
@@ -42,6 +78,7 @@ export class Shortlist {
   private tallies: DomainTally[] | undefined;
   private buckets: ScoreBuckets | undefined;
   private spare: ScoreBuckets | undefined;
+  private readonly scratch: Scratch;
   private moved: NodeState[] = [];
   /** The nodes that pods are nominated to. Each has a bucket of its own. */
   private nominated = new Set<NodeState>();
@@ -52,6 +89,7 @@ export class Shortlist {
     spent?: Shortlist,
   ) {
     this.spare = spent?.buckets;
+    this.scratch = spent?.scratch ?? { open: [], heads: [], sizes: [], totals: [], raws: [] };
     const { constraints, scorers } = compiled;
     this.byNode = constraints.filter(({ scope }) => scope !== "cluster");
     this.byCluster = constraints.filter(({ scope }) => scope === "cluster");
@@ -83,61 +121,54 @@ export class Shortlist {
   /** Valid until the cluster changes. */
   best(): Best {
     const { cluster } = this.compiled;
-    const buckets = this.refresh();
-    const open: ScoreBucket[] = [];
-    const heads: NodeState[] = [];
-    const sizes: number[] = [];
-    const totals: number[] = [];
+    const { open, heads, sizes, totals, raws } = this.scratch;
+    let count = 0;
     let feasible = 0;
-    for (const bucket of buckets.occupied()) {
+    for (const bucket of this.refresh().upToDate()) {
+      if (bucket.size === 0) continue;
       const head = cluster.nodesById[bucket.leaders[0]!]!;
-      if (!(this.nominated.has(head) ? this.compiled.fits(head) : passesAll(this.byCluster, head))) continue;
-      open.push(bucket);
-      heads.push(head);
-      sizes.push(bucket.size);
-      totals.push(bucket.top);
+      if (!(this.isNominated(head) ? this.compiled.fits(head) : passesAll(this.byCluster, head))) continue;
+      open[count] = bucket;
+      heads[count] = head;
+      sizes[count] = bucket.size;
+      totals[count++] = bucket.top;
       feasible += bucket.size;
     }
-    const raws = totals.slice();
-    // With one bucket, relative scores cannot change the result.
-    for (const { scorer, weight } of open.length > 1 ? this.relative : []) {
+    if (heads.length > count) heads.length = sizes.length = count;
+    for (const { scorer, weight } of this.relative) {
+      // A score that is the same for all cannot change the result.
+      if (count < 2 || scorer.tallies?.length === 0) continue;
       scorer.prepare?.(heads, sizes);
-      for (let at = 0; at < heads.length; at++) raws[at] = scorer.score(heads[at]!);
-      const [min, max] = rangeOf(scorer.normalization, raws);
-      for (let at = 0; at < heads.length; at++)
-        totals[at]! += weight * normalized(scorer.normalization, raws[at]!, min, max);
+      for (let at = 0; at < count; at++) raws[at] = scorer.score(heads[at]!);
+      const range = rangeOf(scorer.normalization, raws, count);
+      for (let at = 0; at < count; at++) totals[at]! += weight * normalized(scorer.normalization, raws[at]!, range);
     }
-    const [, top] = rangeOf("none", totals);
-    const order = cluster.derived(nameOrder, ["Node"]);
-    const lists = open.filter((_, at) => totals[at] === top).map(({ leaders }) => leaders);
-    if (lists.length > 1) lists.sort((a, b) => order[a.at(-1)!]! - order[b.at(-1)!]!);
-    return {
-      feasible,
-      ties: lists.reduce((sum, list) => sum + list.length, 0),
-      pick(index) {
-        let at = 0;
-        while (index >= lists[at]!.length) index -= lists[at++]!.length;
-        return cluster.nodesById[lists[at]!.at(-1 - index)!]!;
-      },
-    };
+    const { max: top } = rangeOf("none", totals, count);
+    const lists: number[][] = [];
+    for (let at = 0; at < count; at++) if (totals[at] === top) lists.push(open[at]!.leaders);
+    return new Leaders(cluster, feasible, lists);
+  }
+
+  private isNominated(node: NodeState): boolean {
+    return this.nominated.size > 0 && this.nominated.has(node);
   }
 
   private refresh(): ScoreBuckets {
-    const tallies = this.currentTallies();
     const isBehind = 4 * this.moved.length > this.compiled.cluster.nodes.length + 16;
     // Rebuild if a tally was added, which happens when the first pod that it counts is placed.
-    if (!this.buckets || isBehind || tallies?.length !== this.tallies?.length) {
-      this.tallies = tallies;
+    if (!this.buckets || isBehind || this.tallyCount() !== this.tallies?.length) {
+      this.tallies = this.tallyCount() === undefined ? undefined : this.counting.flatMap(({ tallies }) => tallies!);
       this.buckets = this.sortAll();
     }
     const { buckets } = this;
     this.followNominations();
-    for (const node of this.moved.splice(0)) {
+    for (const node of this.moved) {
       buckets.remove(node.id);
       if (!passesAll(this.byNode, node)) continue;
       buckets.absoluteScores[node.id] = weightedSum(this.absolute, node);
-      buckets.add(node.id, this.nominated.has(node) ? `only ${node.name}` : this.keyOf(node));
+      buckets.add(node.id, this.isNominated(node) ? `only ${node.name}` : this.keyOf(node));
     }
+    this.moved = [];
     return buckets;
   }
 
@@ -150,13 +181,13 @@ export class Shortlist {
     this.nominated = now;
   }
 
-  private currentTallies(): DomainTally[] | undefined {
-    const tallies: DomainTally[] = [];
-    for (const part of this.counting) {
-      if (!part.tallies) return undefined;
-      for (const tally of part.tallies) tallies.push(tally);
+  private tallyCount(): number | undefined {
+    let count = 0;
+    for (const { tallies } of this.counting) {
+      if (!tallies) return undefined;
+      count += tallies.length;
     }
-    return tallies;
+    return count;
   }
 
   /** The key of the node's bucket. With `asIfEmpty`, as if the node held none of the counted pods. */
@@ -178,7 +209,7 @@ export class Shortlist {
     const partition = partitionFor(this.compiled, this.tallies, this.localRelative);
     const keyOf = (id: number): string => this.keyOf(nodesById[id]!, true);
     const buckets = new ScoreBuckets(
-      cluster.derived(nameOrder, ["Node"]),
+      cluster.derived(nameOrder, NODES),
       partition,
       keyOf,
       this.buckets ?? this.spare,

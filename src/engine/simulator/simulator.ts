@@ -5,21 +5,19 @@ import type { Change, Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import { workloadIdOf } from "../cluster/ownership.js";
 import type { PodShape } from "../cluster/pod-shape.js";
-import { isActive, isFinished, SIMULATED_EPOCH, type Pod } from "../cluster/pod.js";
+import { isActive, isFinished, type Pod } from "../cluster/pod.js";
 import { inApplyOrder, planApply, type Applied, type Submission } from "../controllers/apply.js";
 import { releaseClaims } from "../controllers/claims.js";
 import type { Action, PodOrder, RemovalReason } from "../controllers/controller.js";
 import { createPod, unlessNameTaken, unplaced } from "../controllers/create-pod.js";
-import { daemonTargets } from "../controllers/daemon-targets.js";
 import { withLastingFinalizer } from "../controllers/job.js";
 import { afterLosingPod, replacesOnlyFailed } from "../controllers/job-failures.js";
 import { adopted, adoptersOf, deploymentsAdopting, orphanPodsOf } from "../controllers/orphans.js";
 import { controllerFor } from "../controllers/workload.js";
 import { hashText } from "../../util/hash.js";
-import { compareText, idOf, objectId, parseId, type KubeObject } from "../../kube/meta.js";
+import { idOf, objectId, parseId, type KubeObject } from "../../kube/meta.js";
 import { WORKLOAD_KINDS } from "../../kube/workload-kinds/index.js";
 import { type DaemonSet, type Job } from "../../kube/workloads.js";
-import { unschedulableShapes } from "../scheduler/unschedulable-cache.js";
 import { gangOf, type Gang } from "../scheduler/gangs/gang.js";
 import { planGang } from "../scheduler/gangs/plan-gang.js";
 import { BERTH_SCHEDULER } from "../../kube/profile.js";
@@ -29,6 +27,9 @@ import { failingTwin, failsItsProbe } from "./failing-pods.js";
 import { LoopGuard } from "./loop-guard.js";
 import { isHeldByFinalizer, isStarting, kubeletIsGone, shutdownMatters } from "./pod-life.js";
 import { syncWithinLimit } from "./pod-limit.js";
+import { schedulingQueue } from "./scheduling-queue.js";
+import { WorkQueue } from "./work-queue.js";
+import { isOffOn } from "./daemon-sets-due.js";
 
 export type Removal = RemovalReason | "preempted" | "taint" | "node-gone" | "evicted" | "deleted" | "restarted";
 
@@ -64,8 +65,7 @@ export class Simulator {
   /** Why admission refused the last pod that a controller, or a bare pod's author, asked for. By owner id. */
   readonly refusals = new Map<string, Problem[]>();
   readonly timers: EvictionTimers;
-  /** The ids of the objects and pod owners that changed, or had a reason to act. Callers may clear it. */
-  readonly touched = new Set<string>();
+  readonly controllers: WorkQueue;
   /** Controllers that would never come to rest. They act no more. */
   readonly looping = new Set<string>();
   /** Hooks that have run to their end, with the number of pods that each had. */
@@ -81,7 +81,6 @@ export class Simulator {
   /** A placement took a volume or a device that another node could have used. */
   tookSharedSupply = false;
   private readonly placer: Placer;
-  private readonly dirty = new Set<string>();
   private serial = 0;
   private changes = 0;
   private draws = 0;
@@ -96,6 +95,7 @@ export class Simulator {
     const tieBreak = (count: number): number => this.draw(count);
     this.placer = new Placer(cluster, tieBreak, (budget) => budgetState(cluster, budget).allowed);
     this.timers = new EvictionTimers(cluster);
+    this.controllers = new WorkQueue(cluster);
   }
 
   /** One of `count` equally likely cases. Always the first with seed 0. */
@@ -119,7 +119,7 @@ export class Simulator {
   resume(restless?: readonly string[]): void {
     const { cluster } = this;
     for (const id of restless ?? WORKLOAD_KINDS.flatMap((kind) => cluster.objects.list(kind).map(idOf)))
-      this.dirty.add(id);
+      this.controllers.add(id);
     for (const pod of cluster.pods.unsettled()) {
       if (isHeldByFinalizer(pod) || (pod.ready && !pod.terminating)) continue;
       const node = cluster.nodeOf(pod);
@@ -135,7 +135,7 @@ export class Simulator {
     return inApplyOrder(submissions).map((submission) => {
       const applied = planApply(this.cluster, submission);
       this.perform(applied.actions);
-      for (const adopter of deploymentsAdopting(this.cluster, applied.object)) this.wake(idOf(adopter));
+      for (const adopter of deploymentsAdopting(this.cluster, applied.object)) this.controllers.wake(idOf(adopter));
       return applied;
     });
   }
@@ -148,21 +148,21 @@ export class Simulator {
     if (change.type === "put-pod" || change.type === "delete-pod") {
       const pod = change.type === "put-pod" ? change.pod : cluster.pods.get(change.id);
       cluster.apply(change);
-      if (pod) this.wake(pod.shape.ownerId ?? pod.id);
+      if (pod) this.controllers.wakeOwner(pod.shape.ownerId ?? pod.id);
       // Its quota may now admit a pod that was refused.
-      if (change.type === "delete-pod") for (const id of this.refusals.keys()) this.wake(id);
+      if (change.type === "delete-pod" && this.refusals.size > 0) for (const id of this.refusals.keys()) this.controllers.wake(id);
       return;
     }
     const id = change.type === "put" ? idOf(change.object) : change.id;
     // Waking comes first too, since a deleted object no longer names its owner.
-    this.wake(id);
+    this.controllers.wake(id);
     cluster.apply(change);
-    this.wake(id);
+    this.controllers.wake(id);
     const { kind, namespace, name } = parseId(id);
     if (kind === "Node") this.nodeChanged(name);
     else if (kind === "Service")
-      for (const rollout of cluster.objects.list("Rollout", namespace)) this.dirty.add(idOf(rollout));
-    if (kind !== "Node" && !controllerFor(kind)) for (const refused of this.refusals.keys()) this.wake(refused);
+      for (const rollout of cluster.objects.list("Rollout", namespace)) this.controllers.add(idOf(rollout));
+    if (kind !== "Node" && !controllerFor(kind)) for (const refused of this.refusals.keys()) this.controllers.wake(refused);
   }
 
   /** The pod's node has stopped answering. */
@@ -249,13 +249,6 @@ export class Simulator {
     if (count % PODS_PER_REPORT === 0) this.progress(`simulating: ${count} pod events`);
   }
 
-  private wake(id: string): void {
-    this.dirty.add(id);
-    this.touched.add(id);
-    const parent = this.cluster.objects.ownerOf(id);
-    if (parent) this.dirty.add(parent);
-  }
-
   private nodeChanged(name: string): void {
     const node = this.cluster.node(name);
     this.changedNodes.add(name);
@@ -265,33 +258,17 @@ export class Simulator {
       if (!node || (pod.terminating && !this.stopping.has(pod.id))) this.removePod(pod, "node-gone", name);
   }
 
-  /** Only those whose pods on a changed node are no longer what they want: a sync looks at every node. */
   private wakeDaemonSets(): void {
     if (this.changedNodes.size === 0) return;
-    const { cluster } = this;
-    const waiting = cluster.pods.waiting.filter(({ pinnedTo }) => pinnedTo && this.changedNodes.has(pinnedTo));
-    const served = new Set(
-      [...waiting, ...[...this.changedNodes].flatMap((name) => [...cluster.pods.boundTo(name)])]
-        .filter((pod) => isActive(pod) && pod.shape.owner?.kind === "DaemonSet")
-        .map((pod) => `${pod.shape.ownerId} ${pod.nodeName ?? pod.pinnedTo}`),
-    );
-    for (const set of cluster.objects.list<DaemonSet>("DaemonSet")) {
-      const { wants } = daemonTargets(cluster, set);
-      const isOff = (name: string): boolean =>
-        served.has(`${idOf(set)} ${name}`) !== Boolean(cluster.node(name) && wants(cluster.node(name)!));
-      if (this.refusals.has(idOf(set)) || [...this.changedNodes].some(isOff)) this.wake(idOf(set));
-    }
+    const isOff = isOffOn(this.cluster, this.changedNodes);
+    for (const set of this.cluster.objects.list<DaemonSet>("DaemonSet"))
+      if (this.refusals.has(idOf(set)) || isOff(set)) this.controllers.wake(idOf(set));
     this.changedNodes.clear();
   }
 
   private runControllers(): void {
     this.wakeDaemonSets();
-    while (this.dirty.size > 0) {
-      // ReplicaSets first: a Deployment must see the pods of its last step before it takes the next.
-      // One that was refused is backing off, so quota that a pod frees goes to that pod's own controller.
-      const turnOf = (id: string): number => (this.refusals.has(id) ? 2 : id.startsWith("ReplicaSet/") ? 0 : 1);
-      const ids = [...this.dirty].sort().sort((a, b) => turnOf(a) - turnOf(b));
-      this.dirty.clear();
+    for (let ids; (ids = this.controllers.take(this.refusals)).length > 0; ) {
       for (const id of ids) {
         const object = this.cluster.objects.withId(id);
         const controller = object && !object.metadata.deletionTimestamp && controllerFor(object.kind);
@@ -340,34 +317,20 @@ export class Simulator {
     while (generated && creation.pod && this.cluster.pods.get(creation.pod.id)) {
       creation = createPod(this.cluster, order, (this.serial += this.cluster.pods.size));
     }
-    const { pod, problems, changes } = owner ? unlessNameTaken(this.cluster, creation) : creation;
+    const { pod, problems, changes } = owner && !generated ? unlessNameTaken(this.cluster, creation) : creation;
     if (!pod) this.refusals.set(objectId(owner?.kind ?? "Pod", namespace, owner?.name ?? order.name), problems);
     else {
       for (const change of changes) this.apply(change);
       this.apply({ type: "put-pod", pod });
-      if (!owner) for (const adopter of adoptersOf(this.cluster, pod)) this.wake(idOf(adopter));
+      if (!owner) for (const adopter of adoptersOf(this.cluster, pod)) this.controllers.wake(idOf(adopter));
     }
     return pod !== undefined;
   }
 
   private schedule(): void {
-    // Controllers create pods side by side, so which of them is first in the queue is chance too.
-    const turn = (pod: Pod): number =>
-      this.seed !== 0 && pod.simulated ? SIMULATED_EPOCH + hashText(pod.id, this.seed) : pod.createdAt;
-    // As in the real queue, a pod that found no place waits for an event that could help, and rejoins behind the others.
-    const isUnschedulable = unschedulableShapes(this.cluster);
-    const queue = this.cluster.pods.waitingOf((shape) => !isUnschedulable(shape));
-    queue.sort(
-      (a, b) =>
-        // The kubelet gets a pod with nodeName at once; it waits in no queue.
-        Number(!a.shape.spec.nodeName) - Number(!b.shape.spec.nodeName) ||
-        b.shape.priority - a.shape.priority ||
-        turn(a) - turn(b) ||
-        compareText(a.id, b.id),
-    );
     const failedAt = new Map<PodShape, number>();
     const triedGangs = new Set<string>();
-    for (const pod of queue) {
+    for (const pod of schedulingQueue(this.cluster, this.seed)) {
       const gang = gangOf(this.cluster, pod);
       if (gang && gang.key !== this.ignoredGang) {
         if (!triedGangs.has(gang.key)) this.scheduleGang(gang, pod);
@@ -409,7 +372,7 @@ export class Simulator {
       nodeName: node.name,
       nominatedNode: undefined,
       phase: twin?.phase ?? (node.ready ? "Running" : "Pending"),
-      ...(twin && { status: { ...twin.status, resourceClaimStatuses: waiting.status?.resourceClaimStatuses } }),
+      status: twin ? { ...twin.status, resourceClaimStatuses: waiting.status?.resourceClaimStatuses } : waiting.status,
       ready,
       doubt,
     };

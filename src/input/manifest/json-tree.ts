@@ -3,6 +3,7 @@ import type { Scalar } from "./scalars.js";
 import { SyntaxFault, type Entry, type Pair, type TreeNode } from "./tree.js";
 
 const SPACE = /[ \t\r\n]*/y;
+const SPACE_CODE = 0x20;
 const LITERAL = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?/y;
 
 /** Parses the JSON value at the start of the text. What follows its `end` is left alone. */
@@ -10,6 +11,7 @@ export function jsonTree(text: string): TreeNode {
   let at = 0;
 
   function peek(): string | undefined {
+    if (text.charCodeAt(at) > SPACE_CODE) return text[at];
     SPACE.lastIndex = at;
     SPACE.test(text);
     at = SPACE.lastIndex;

@@ -5,6 +5,7 @@ import { OPERATOR_FORMS } from "./operators/index.js";
 import { KUBERNETES_KINDS } from "./kubernetes.js";
 import { VENDOR_KINDS } from "./vendors.js";
 import type { Traits, WorkloadKind } from "./workload-kind.js";
+import { memoized } from "../../util/memo.js";
 
 const OPERATOR_KINDS = OPERATOR_FORMS.map((form): WorkloadKind => {
   const { group, kind, plural, shortNames, versions, unlisted } = form;
@@ -23,12 +24,16 @@ export function storedNameOf({ kind, group, custom }: Pick<WorkloadKind, "kind" 
 
 const byGroupAndKind = new Map(WORKLOAD_KIND_TABLE.map((it) => [`${it.group} ${it.kind}`, it]));
 
+const kindsOf = memoized((apiVersion: string) =>
+  memoized((kind: string) => byGroupAndKind.get(`${groupOf(apiVersion)} ${writtenKind(kind)}`)),
+);
+
 /** For an object, as written or as stored. */
 export function workloadKindOf({
   apiVersion,
   kind,
 }: Pick<KubeObject, "apiVersion" | "kind">): WorkloadKind | undefined {
-  return byGroupAndKind.get(`${groupOf(apiVersion)} ${writtenKind(kind)}`);
+  return kindsOf(apiVersion)(kind);
 }
 
 const templated = new Map(WORKLOAD_KIND_TABLE.filter((it) => it.templatePath).map((it) => [storedNameOf(it), it]));

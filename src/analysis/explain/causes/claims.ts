@@ -49,7 +49,8 @@ export function claimCause(blocked: Blocked, lasting: boolean): Cause | undefine
 }
 
 /** Notes that a volume ties the pod to a few nodes, when those nodes lack something else. */
-export function withVolumeTie(cause: Cause, { allRows }: Blocked): Cause {
+export function withVolumeTie(cause: Cause, { allRows, compiled }: Blocked): Cause {
+  if (!compiled.constraints.some(isClaim)) return cause;
   const tie = allRows
     .flatMap(({ blockers }) => blockers)
     .find(({ lasting, constraint }) => lasting && isClaim(constraint));

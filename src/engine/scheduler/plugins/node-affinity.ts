@@ -1,5 +1,5 @@
 // Mirrors pkg/scheduler/framework/plugins/nodeaffinity/node_affinity.go.
-import { labelOf, type Path } from "../../../kube/meta.js";
+import { type Labels, labelOf, type Path } from "../../../kube/meta.js";
 import {
   expressionTest,
   fieldTest,
@@ -15,7 +15,7 @@ import { PREFERRED, REQUIRED, type PodSpec } from "../../../kube/pod-spec.js";
 import { formatRequirement, requirementsOfLabels, type Requirement } from "../../../kube/selector.js";
 import type { Constraint, Observation, Plugin } from "../plugin.js";
 import { shortKey } from "../wording.js";
-import { memoized } from "../../../util/memo.js";
+import { Memo, memoized } from "../../../util/memo.js";
 
 const NAME = "NodeAffinity";
 const POD_REASON = "node(s) didn't match Pod's node affinity/selector";
@@ -93,12 +93,20 @@ function termsConstraint(selector: NodeSelector, origin: "pod" | "profile"): Con
   };
 }
 
+/** Thousands of workloads have the same few. */
+const compiledBefore = new Memo<string, Constraint[]>(256);
+
 /** The pod's `nodeSelector` and required node affinity. */
-export function nodeAffinityConstraints(spec: PodSpec): Constraint[] {
-  const selected = requirementsOfLabels(spec.nodeSelector).map((requirement) =>
+export function nodeAffinityConstraints({ nodeSelector, affinity }: PodSpec): readonly Constraint[] {
+  const required = affinity?.nodeAffinity?.[REQUIRED];
+  if (!nodeSelector && !required) return [];
+  return compiledBefore.get(JSON.stringify([nodeSelector, required]), () => compileRequired(nodeSelector, required));
+}
+
+function compileRequired(nodeSelector: Labels | undefined, required: NodeSelector | undefined): Constraint[] {
+  const selected = requirementsOfLabels(nodeSelector).map((requirement) =>
     labelConstraint(requirement, "node-selector", ["spec", "nodeSelector", requirement.key]),
   );
-  const required = spec.affinity?.nodeAffinity?.[REQUIRED];
   if (!required) return selected;
   const { matchExpressions = [], matchFields = [] } = required.nodeSelectorTerms?.[0] ?? {};
   if (required.nodeSelectorTerms?.length !== 1 || matchExpressions.length + matchFields.length === 0) {
@@ -144,6 +152,7 @@ export const nodeAffinity: Plugin = {
     return { constraints, onlyNodes, doubts };
   },
   scorer({ pod, profile }) {
+    if (!profile.addedAffinity && !pod.shape.spec.affinity?.nodeAffinity?.[PREFERRED]) return undefined;
     const terms = [profile.addedAffinity, pod.shape.spec.affinity?.nodeAffinity]
       .flatMap((affinity) => affinity?.[PREFERRED] ?? [])
       .map(({ weight, preference }) => ({ weight, preference, test: termTest(preference) }));

@@ -7,6 +7,7 @@ import type { Release } from "../../../kube/release.js";
 import { isExtended, PODS } from "../../../kube/resources.js";
 import type { Constraint, Plugin } from "../plugin.js";
 import { fitScorer } from "./resource-scores.js";
+import { Memo } from "../../../util/memo.js";
 
 const NAME = "NodeResourcesFit";
 
@@ -39,17 +40,29 @@ function largestRequestPath(spec: PodSpec, name: string): Path {
   return best.path;
 }
 
-export function resourceConstraint({ name, index, amount }: Request, spec: PodSpec, release: Release): Constraint {
+/** Thousands of workloads have the same few. */
+const compiledBefore = new Memo<string, Constraint>(4096);
+
+export function resourceConstraint(request: Request, spec: PodSpec, release: Release): Constraint {
+  const path = largestRequestPath(spec, request.name);
+  const key = `${request.name} ${request.amount} ${path[1]} ${path[2]} ${release.oversizedRequestIsUnresolvable}`;
+  return compiledBefore.get(key, () => compileRequest(request, path, release));
+}
+
+function compileRequest({ name, index, amount }: Request, path: Path, { oversizedRequestIsUnresolvable }: Release): Constraint {
   const show = (value: number): string => formatAmount(name, Math.max(0, value));
+  const wanted = `${show(amount)} ${name}`;
+  const [reason, asked] = [`Insufficient ${name}`, `pod requests ${wanted}; node has `];
   return {
     plugin: NAME,
     code: "insufficient-resource",
     scope: "load",
     key: `${name} ${amount}`,
     title: `${name} ${show(amount)}`,
-    wanted: `${show(amount)} ${name}`,
-    path: largestRequestPath(spec, name),
+    wanted,
+    path,
     subject: { type: "resource", name, amount },
+    seesResource: index,
     check: (node) => amount <= node.free(index),
     observe(node) {
       const allocatable = node.allocatable[index] ?? 0;
@@ -57,11 +70,11 @@ export function resourceConstraint({ name, index, amount }: Request, spec: PodSp
       const found =
         allocatable === 0 ? "none" : tooSmall ? `${show(allocatable)} in all` : `${show(node.free(index))} free`;
       return {
-        reason: `Insufficient ${name}`,
-        unresolvable: tooSmall && release.oversizedRequestIsUnresolvable,
+        reason,
+        unresolvable: tooSmall && oversizedRequestIsUnresolvable,
         lasting: tooSmall,
         found,
-        message: `pod requests ${show(amount)} ${name}; node has ${found}${tooSmall ? "" : ` of ${show(allocatable)}`}`,
+        message: `${asked}${found}${tooSmall ? "" : ` of ${show(allocatable)}`}`,
       };
     },
   };

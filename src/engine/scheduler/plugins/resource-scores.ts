@@ -5,6 +5,7 @@ import type { ScoringStrategy } from "../../../kube/profile.js";
 import { amountOf, percentOf } from "../../../kube/quantity.js";
 import { CPU, MEMORY, podRequests, resourceIndex, SCORING_DEFAULTS } from "../../../kube/resources.js";
 import type { Plugin, PluginContext, Scorer } from "../plugin.js";
+import type { PodShape } from "../../cluster/pod-shape.js";
 
 interface Demand {
   index: number;
@@ -26,6 +27,12 @@ function demandsOf(resources: { name: string; weight?: number }[], requested: (n
     .filter(({ name, amount }) => amount > 0 || ALWAYS_SCORED.includes(name));
 }
 
+const requestedAmount = ({ requests }: PodShape, name: string): number =>
+  requests.find((it) => it.name === name)?.amount ?? 0;
+
+const scoredAmount = (shape: PodShape, name: string): number =>
+  name === "cpu" ? shape.scoredCpu : name === "memory" ? shape.scoredMemory : requestedAmount(shape, name);
+
 function alongShape(shape: ScoringStrategy["shape"], utilization: number): number {
   const next = shape.findIndex((point) => utilization <= point.utilization);
   if (next <= 0) return shape.at(next)!.score * 10;
@@ -38,8 +45,11 @@ export function fitScorer({ pod, profile }: PluginContext): Scorer {
   const { type, resources, shape } = profile.fit.strategy;
   // Unlike the filter and the balance score, this score does not see the incoming pod's pod-level requests.
   const { spec } = pod.shape;
-  const totals = podRequests(spec.resources ? { ...spec, resources: undefined } : spec, SCORING_DEFAULTS);
-  const demands = demandsOf(resources, (name) => amountOf(name, totals.get(name) ?? 0n));
+  const isPlain = !spec.resources && !spec.initContainers;
+  const totals = isPlain ? undefined : podRequests({ ...spec, resources: undefined }, SCORING_DEFAULTS);
+  const demands = demandsOf(resources, (name) =>
+    totals ? amountOf(name, totals.get(name) ?? 0n) : scoredAmount(pod.shape, name),
+  );
   const byShape = type === "RequestedToCapacityRatio";
   return {
     scope: "load",
@@ -91,7 +101,7 @@ export const balancedAllocation: Plugin = {
   name: "NodeResourcesBalancedAllocation",
   scorer({ pod, profile, cluster: { controlPlane } }) {
     const resources = profile.balancedResources.map((name) => ({ name }));
-    const demands = demandsOf(resources, (name) => pod.shape.requests.find((it) => it.name === name)?.amount ?? 0);
+    const demands = demandsOf(resources, (name) => requestedAmount(pod.shape, name));
     if (controlPlane.balanceSkipsBestEffort && demands.every(({ amount }) => amount === 0)) return undefined;
     const fills = demands.map(() => 0.5);
     return {

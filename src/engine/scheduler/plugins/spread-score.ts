@@ -21,6 +21,9 @@ function hostTopology(cluster: Cluster): Topology {
 class SoftSpread {
   readonly tally: DomainTally;
   private weight = 0;
+  private round = 0;
+  /** By domain: the last call of `weigh` that counted it. */
+  private readonly seenIn = new Map<number, number>();
   private readonly byHost: boolean;
   /** Upstream files nodes without the label under the empty value. */
   private readonly unlabelled: number;
@@ -47,16 +50,22 @@ class SoftSpread {
   }
 
   /** Upstream's topologyNormalizingWeight: each matching pod costs more when there are more domains. */
-  weigh(nodes: readonly NodeState[], sizeOf: (at: number) => number): void {
+  weigh(nodes: readonly NodeState[], sizes: readonly number[] | undefined, takesPart: (node: NodeState) => boolean): void {
     const { perNode, domainOf } = this.tally.topology;
-    const shared = new Set<number>();
-    let single = 0;
-    nodes.forEach((node, at) => {
+    const round = ++this.round;
+    let domains = 0;
+    for (let at = 0; at < nodes.length; at++) {
+      const node = nodes[at]!;
+      if (!takesPart(node)) continue;
       const domain = domainOf[node.id]!;
-      if (this.byHost || (perNode && domain !== NO_DOMAIN)) single += sizeOf(at);
-      else if (sizeOf(at) > 0) shared.add(domain === NO_DOMAIN ? this.unlabelled : domain);
-    });
-    this.weight = Math.log(single + shared.size + 2);
+      const shared = domain === NO_DOMAIN ? this.unlabelled : domain;
+      if (this.byHost || (perNode && domain !== NO_DOMAIN)) domains += sizes?.[at] ?? 1;
+      else if (this.seenIn.get(shared) !== round) {
+        this.seenIn.set(shared, round);
+        domains++;
+      }
+    }
+    this.weight = Math.log(domains + 2);
   }
 
   cost(node: NodeState): number {
@@ -78,10 +87,14 @@ export function spreadScorer(context: PluginContext): Scorer | undefined {
     normalization: "fewest",
     tallies: spreads.map(({ tally }) => tally),
     prepare(nodes, sizes) {
-      for (const spread of spreads) spread.weigh(nodes, (at) => (takesPart(nodes[at]!) ? (sizes?.[at] ?? 1) : 0));
+      for (const spread of spreads) spread.weigh(nodes, sizes, takesPart);
     },
-    score: (node) =>
-      takesPart(node) ? Math.round(spreads.reduce((cost, spread) => cost + spread.cost(node), 0)) : UNSCORED,
+    score(node) {
+      if (!takesPart(node)) return UNSCORED;
+      let cost = 0;
+      for (const spread of spreads) cost += spread.cost(node);
+      return Math.round(cost);
+    },
     track(other, node, delta) {
       for (const spread of spreads) if (isCounted(spread.rule, pod.shape.namespace, other)) spread.add(node, delta);
     },
