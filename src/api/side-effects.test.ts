@@ -38,6 +38,27 @@ describe("live pods that could not be created again", () => {
     expect(await errors(live, manifests)).toEqual(["pod-refused Deployment"]);
   });
 
+  it("are told apart by name under a policy, though they are otherwise equal", async () => {
+    const policy = shared(policies, "ValidatingAdmissionPolicy", "p", {
+      spec: {
+        matchConstraints: { resourceRules: [rule] },
+        validations: [{ expression: "object.metadata.name != 'b'" }],
+      },
+    });
+    const binding = shared(policies, "ValidatingAdmissionPolicyBinding", "p", {
+      spec: { policyName: "p", validationActions: ["Deny"] },
+    });
+    const { findings } = await check(
+      given(
+        [...base, policy, binding],
+        ["a", "b", "c"].map((name) => pod(name)),
+      ),
+    );
+    expect(findings.filter(({ severity }) => severity === "error").map(({ object }) => object)).toEqual([
+      "Pod/default/b",
+    ]);
+  });
+
   it("are not assumed of a quota that they run under", async () => {
     expect(await errors([...live, quota])).toEqual([]);
     expect(await errors([...live, quota], [quota, deployment("web", 2)])).toEqual([]);

@@ -29,7 +29,7 @@ test("a formatted quantity reads back as the same amount", () => {
 test("a percentage is truncated as in int64, also past 82 TiB", () => {
   fc.assert(
     fc.property(
-      fc.integer({ min: 1, max: 2 ** 46 }),
+      fc.oneof(fc.integer({ min: 1, max: 2 ** 46 }), fc.integer({ min: 2 ** 32, max: 2 ** 39 })),
       fc.integer({ min: 0, max: 100 }),
       fc.nat(1),
       (unit, share, less) => {

@@ -17,10 +17,15 @@ const LINKED_FORMS = OPERATOR_FORMS.filter(({ nameLabel }) => nameLabel).map((fo
   others: requirementsOfLabels(form.nameLabelWith),
 }));
 
+const LINKED_KINDS = LINKED_FORMS.map(({ kind }) => kind);
+const hasNoLinked = (cluster: Cluster): boolean => cluster.stamp(LINKED_KINDS) === 0;
+
 const named = new WeakMap<Labels, { kind: string; name: string }[]>();
 
 /** The id of the custom resource that a pod's labels name, if the cluster has it. */
-function operatorNamedBy({ objects }: Cluster, namespace: string, labels: Labels): string | undefined {
+function operatorNamedBy(cluster: Cluster, namespace: string, labels: Labels): string | undefined {
+  if (cluster.derived(hasNoLinked, LINKED_KINDS)) return undefined;
+  const { objects } = cluster;
   let candidates = named.get(labels);
   if (!candidates) {
     candidates = LINKED_FORMS.flatMap(({ kind, nameLabel, others }) => {
@@ -61,7 +66,10 @@ export function workloadIdOf(cluster: Cluster, pod: Pod): string {
   const { changesBesideNodes } = cluster.objects;
   let entry = known.get(pod.shape);
   if (entry?.asOf !== changesBesideNodes)
-    known.set(pod.shape, (entry = { asOf: changesBesideNodes, id: workloadIdAbove(cluster, ownerId, namespace, labels) }));
+    known.set(
+      pod.shape,
+      (entry = { asOf: changesBesideNodes, id: workloadIdAbove(cluster, ownerId, namespace, labels) }),
+    );
   return entry.id;
 }
 
