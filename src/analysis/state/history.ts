@@ -37,8 +37,9 @@ export function isDeparture({ type, pod }: PodEvent): boolean {
 
 /** Each pod's first and final node. A pod is paired with a replacement of the same name, or else with any. */
 export function movesOf(events: readonly PodEvent[]): Move[] {
-  const arrived = new Map<string, PodEvent>();
+  if (events.every(({ type }) => type === "placed")) return creationsOn(events.map(({ pod }) => pod.nodeName!));
   const left: PodEvent[] = [];
+  const arrived = new Map<string, PodEvent>();
   for (const event of events) {
     if (event.type === "placed") arrived.set(event.pod.id, event);
     else if (isDeparture(event) && !arrived.delete(event.pod.id)) left.push(event);
@@ -55,21 +56,26 @@ export function movesOf(events: readonly PodEvent[]): Move[] {
   others.reverse();
   // A DaemonSet's pod on another node replaces nothing.
   for (const pair of pairs) if (!pair.event.pod.pinnedTo) pair.to ??= others.pop()?.pod.nodeName;
-  const moves: Move[] = [
-    ...pairs.map(({ event, to }) => ({ from: event.pod.nodeName!, to: to ?? null, pods: 1, reason: event.reason! })),
-    ...others.map(({ pod }) => ({ from: null, to: pod.nodeName!, pods: 1, reason: "created" as const })),
-  ];
+  const moves = pairs.map(({ event, to }): Move => ({ from: event.pod.nodeName!, to: to ?? null, pods: 1, reason: event.reason! }));
   const merged: Move[] = [];
   for (const move of moves.sort(compareMoves)) {
     const last = merged.at(-1);
     if (last && compareMoves(last, move) === 0) last.pods++;
     else merged.push(move);
   }
-  return merged;
+  return merged.concat(creationsOn(others.map(({ pod }) => pod.nodeName!)));
+}
+
+function creationsOn(nodeNames: string[]): Move[] {
+  const moves: Move[] = [];
+  for (const to of nodeNames.sort())
+    if (moves.at(-1)?.to === to) moves.at(-1)!.pods++;
+    else moves.push({ from: null, to, pods: 1, reason: "created" });
+  return moves;
 }
 
 const compareMoves = (a: Move, b: Move): number =>
-  compareText(a.from ?? "~", b.from ?? "~") || compareText(a.to ?? "~", b.to ?? "~") || compareText(a.reason, b.reason);
+  compareText(a.from!, b.from!) || compareText(a.to ?? "~", b.to ?? "~") || compareText(a.reason, b.reason);
 
 /** How much a workload's final state varies with other tie-breaks. */
 export interface Spread {
