@@ -1,7 +1,7 @@
 import type { Declarations } from "./declarations.js";
-import { BERTH_SCHEDULER, defaultProfile, type Profile } from "./profile.js";
+import type { Profile } from "./profile.js";
 import type { SnapshotKey } from "./redaction/withheld.js";
-import { releaseOf, type Release } from "./release.js";
+import type { Release } from "./release.js";
 import { serves, type BerthPlugin } from "./team-plugin.js";
 
 /** A release, its gates and its scheduler profiles: all that makes one control plane decide unlike another. */
@@ -14,11 +14,6 @@ export interface ControlPlaneConfig extends Release {
   snapshotKey?: SnapshotKey;
   /** A team's own, which the profiles name. */
   plugins?: readonly BerthPlugin[];
-}
-
-export function controlPlaneOf(release: Release = releaseOf(), profiles?: readonly Profile[]): ControlPlaneConfig {
-  const builtIn = [defaultProfile(release), defaultProfile(release, BERTH_SCHEDULER)];
-  return { ...release, profiles: profiles ?? builtIn, defaultProfileAssumed: !profiles };
 }
 
 /** The plugins run after the default ones. One that a configuration names is no longer a doubt, and has its weight. */

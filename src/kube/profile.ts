@@ -1,6 +1,4 @@
-import { HOSTNAME_LABEL, ZONE_LABEL } from "./meta.js";
 import type { NodeAffinity, SpreadConstraint } from "./pod-spec.js";
-import type { Release } from "./release.js";
 
 export const DEFAULT_SCHEDULER = "default-scheduler";
 /** The name that `berth schedule` answers to unless it is given another. */
@@ -69,76 +67,3 @@ export const EXTENSION_POINTS = [
 ] as const;
 
 export type ExtensionPoint = (typeof EXTENSION_POINTS)[number];
-
-export interface DefaultPlugin {
-  name: string;
-  points: ExtensionPoint[];
-  weight?: number;
-  /** It may be named in a configuration, but its feature gate is off and it does nothing. */
-  dormant?: boolean;
-}
-
-export function defaultPlugins({ gates, devicesScore }: Release): DefaultPlugin[] {
-  const filtering: ExtensionPoint[] = ["preFilter", "filter"];
-  const scoring: ExtensionPoint[] = ["preScore", "score"];
-  const both = [...filtering, ...scoring];
-  const binding: ExtensionPoint[] = ["reserve", "preBind"];
-  return [
-    { name: "SchedulingGates", points: ["preEnqueue"] },
-    { name: "PrioritySort", points: ["queueSort"] },
-    { name: "NodeUnschedulable", points: ["filter"] },
-    { name: "NodeName", points: ["filter"] },
-    { name: "TaintToleration", points: ["filter", ...scoring], weight: 3 },
-    { name: "NodeAffinity", points: both, weight: 2 },
-    { name: "NodePorts", points: filtering },
-    { name: "NodeResourcesFit", points: both, weight: 1 },
-    { name: "VolumeRestrictions", points: filtering },
-    { name: "NodeVolumeLimits", points: filtering },
-    { name: "VolumeBinding", points: [...both, ...binding] },
-    { name: "VolumeZone", points: filtering },
-    { name: "PodTopologySpread", points: both, weight: 2 },
-    { name: "InterPodAffinity", points: both, weight: 2 },
-    {
-      name: "DynamicResources",
-      points: ["preEnqueue", ...filtering, "postFilter", ...binding, ...(devicesScore ? ["score" as const] : [])],
-      weight: 2,
-      dormant: !gates.DynamicResourceAllocation,
-    },
-    { name: "DefaultPreemption", points: ["preEnqueue", "postFilter"] },
-    { name: "NodeResourcesBalancedAllocation", points: scoring, weight: 1 },
-    { name: "ImageLocality", points: ["score"], weight: 1 },
-    { name: "DefaultBinder", points: ["bind"] },
-    { name: "NodeDeclaredFeatures", points: filtering, dormant: !gates.NodeDeclaredFeatures },
-  ];
-}
-
-export function defaultProfile(release: Release, schedulerName = DEFAULT_SCHEDULER): Profile {
-  const at = (point: ExtensionPoint): DefaultPlugin[] =>
-    defaultPlugins(release).filter(({ points, dormant }) => !dormant && points.includes(point));
-  const soft = (topologyKey: string, maxSkew: number): SpreadConstraint => ({
-    topologyKey,
-    maxSkew,
-    whenUnsatisfiable: "ScheduleAnyway",
-  });
-  const resources = ["cpu", "memory"];
-  return {
-    schedulerName,
-    filters: at("filter").map(({ name }) => name),
-    preFilters: at("preFilter").map(({ name }) => name),
-    scorers: at("score").map(({ name, weight = 1 }) => ({ name, weight })),
-    postFilters: at("postFilter").map(({ name }) => name),
-    honoursGates: true,
-    coscheduling: schedulerName === BERTH_SCHEDULER,
-    backoffSeconds: { first: 1, longest: 10 },
-    foreign: [],
-    faults: [],
-    fit: {
-      strategy: { type: "LeastAllocated", resources: resources.map((name) => ({ name, weight: 1 })), shape: [] },
-      ignoredResources: [],
-      ignoredResourceGroups: [],
-    },
-    balancedResources: resources,
-    spread: { systemDefaults: true, defaults: [soft(HOSTNAME_LABEL, 3), soft(ZONE_LABEL, 5)] },
-    podAffinity: { hardWeight: 1, ignorePreferredOfExisting: false },
-  };
-}

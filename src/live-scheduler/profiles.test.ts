@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { load } from "js-yaml";
 import { expect, test } from "vitest";
 import { runBerth } from "../../test/support/run-berth.js";
-import { controlPlaneOf } from "../kube/control-plane-config.js";
+import { controlPlaneOf } from "../engine/scheduler/profiles/default-profile.js";
 import { releaseOf } from "../kube/release.js";
-import { profilesOf } from "../kube/scheduler-config.js";
+import { profilesOf } from "../engine/scheduler/profiles/scheduler-config.js";
 import { refuseUnusable, SCHEDULER_RESOURCES, withServedProfiles } from "./profiles.js";
 
 const head = { apiVersion: "kubescheduler.config.k8s.io/v1", kind: "KubeSchedulerConfiguration" };

@@ -1,7 +1,8 @@
 import type { ReplicaGroup } from "../engine/cluster/replica-group.js";
 import { ClusterLoader } from "../engine/controllers/load-cluster.js";
 import { snapshotKey } from "./snapshot-key.js";
-import { controlPlaneOf, withPlugins } from "../kube/control-plane-config.js";
+import { withPlugins } from "../kube/control-plane-config.js";
+import { controlPlaneOf } from "../engine/scheduler/profiles/default-profile.js";
 import { liveObject } from "./live-object.js";
 import type { KubeObject } from "../kube/meta.js";
 import { releaseOf } from "../kube/release.js";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { messageOf } from "../util/message-of.js";
-import { defaultPlugins } from "../kube/profile.js";
+import { defaultPlugins } from "../engine/scheduler/plugins/index.js";
 import { releaseOf } from "../kube/release.js";
 import type { BerthPlugin } from "../kube/team-plugin.js";
 import { InputError } from "../util/input-error.js";

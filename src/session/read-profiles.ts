@@ -6,7 +6,7 @@ import { parseLocatedDocuments } from "../input/manifest/parse.js";
 import { readSourceFile } from "../input/sources/text.js";
 
 export async function readProfiles(config: string | object, release: Release): Promise<Profile[]> {
-  const { ConfigError, profilesOf } = await import("../kube/scheduler-config.js");
+  const { ConfigError, profilesOf } = await import("../engine/scheduler/profiles/scheduler-config.js");
   if (typeof config !== "string") return profilesOf(config, release);
   const file = await readSourceFile(config);
   const [document, second] = parseLocatedDocuments(file);

@@ -3,9 +3,9 @@ import type { Json } from "../cluster/support/client.js";
 import { prepareClaims, releaseClaims } from "../../src/engine/controllers/claims.js";
 import { ClusterLoader } from "../../src/engine/controllers/load-cluster.js";
 import { PodReader } from "../../src/engine/cluster/pod-reader.js";
-import { controlPlaneOf } from "../../src/kube/control-plane-config.js";
+import { controlPlaneOf } from "../../src/engine/scheduler/profiles/default-profile.js";
 import { releaseOf } from "../../src/kube/release.js";
-import { profilesOf } from "../../src/kube/scheduler-config.js";
+import { profilesOf } from "../../src/engine/scheduler/profiles/scheduler-config.js";
 import { decide } from "../../src/engine/scheduler/decide.js";
 import { Placer } from "../../src/engine/scheduler/placer.js";
 

@@ -2,7 +2,8 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import type { Pod } from "../cluster/pod.js";
-import { DEFAULT_SCHEDULER, defaultProfile, type Profile } from "../../kube/profile.js";
+import { DEFAULT_SCHEDULER, type Profile } from "../../kube/profile.js";
+import { defaultProfile } from "./profiles/default-profile.js";
 import { kubeletAdmission } from "./kubelet.js";
 import { normalized, rangeOf } from "./normalize.js";
 import { passesAll, type Constraint, type Observation, type PluginContext, type Scorer } from "./plugin.js";

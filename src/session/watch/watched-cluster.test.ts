@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fakeCluster } from "../../../test/support/fake-cluster.js";
-import { controlPlaneOf } from "../../kube/control-plane-config.js";
+import { controlPlaneOf } from "../../engine/scheduler/profiles/default-profile.js";
 import { RESOURCES } from "../../input/client/resources.js";
 import { Mirror } from "./mirror.js";
 import { WatchedCluster } from "./watched-cluster.js";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { node } from "../../../../test/support/objects.js";
 import { loadCluster } from "../../controllers/load-cluster.js";
-import { controlPlaneOf } from "../../../kube/control-plane-config.js";
+import { controlPlaneOf } from "../../scheduler/profiles/default-profile.js";
 import { milliOf } from "../../../kube/quantity.js";
 import { sizeOf } from "./allocatable.js";
 import { cloudOf, machineNamed, machinesOf, monthlyPriceOf, nodeOfMachine } from "./catalogue.js";

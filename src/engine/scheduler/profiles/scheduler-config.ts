@@ -1,10 +1,11 @@
-import { DEFAULT_SCHEDULER, defaultProfile, type Foreign, type Profile } from "./profile.js";
-import type { Release } from "./release.js";
-import { settingsOf } from "./scheduler-config-args.js";
-import { Field, refuseRepeats } from "./scheduler-config-field.js";
-import { pluginsOf } from "./scheduler-config-plugins.js";
+import { DEFAULT_SCHEDULER, type Foreign, type Profile } from "../../../kube/profile.js";
+import { defaultProfile } from "./default-profile.js";
+import type { Release } from "../../../kube/release.js";
+import { settingsOf } from "./plugin-args.js";
+import { Field, refuseRepeats } from "./field.js";
+import { pluginsOf } from "./plugin-sets.js";
 
-export { ConfigError } from "./scheduler-config-field.js";
+export { ConfigError } from "./field.js";
 
 const ROOT_FIELDS = [
   "apiVersion",

@@ -1,9 +1,9 @@
-import { isQualifiedName } from "./names.js";
-import { isParseable, type NodeSelectorTerm } from "./node-selector.js";
-import { PREFERRED, REQUIRED, type SpreadConstraint } from "./pod-spec.js";
-import type { Profile, ScoringStrategy, Weighted } from "./profile.js";
-import { refuseRepeats, type Field } from "./scheduler-config-field.js";
-import type { Requirement } from "./selector.js";
+import { isQualifiedName } from "../../../kube/names.js";
+import { isParseable, type NodeSelectorTerm } from "../../../kube/node-selector.js";
+import { PREFERRED, REQUIRED, type SpreadConstraint } from "../../../kube/pod-spec.js";
+import type { Profile, ScoringStrategy, Weighted } from "../../../kube/profile.js";
+import { refuseRepeats, type Field } from "./field.js";
+import type { Requirement } from "../../../kube/selector.js";
 
 const TYPE_FIELDS = ["apiVersion", "kind"];
 const DEFAULT_RESOURCES: Weighted[] = ["cpu", "memory"].map((name) => ({ name, weight: 1 }));

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { claim, claimSpec, configOf, mounting, world } from "../../test/support/claim-fixtures.js";
-import { formatPath } from "./meta.js";
-import { defaultProfile } from "./profile.js";
-import { releaseOf } from "./release.js";
+import { claim, claimSpec, configOf, mounting, world } from "../../../../test/support/claim-fixtures.js";
+import { formatPath } from "../../../kube/meta.js";
+import { defaultProfile } from "./default-profile.js";
+import { releaseOf } from "../../../kube/release.js";
 import { ConfigError, profilesOf } from "./scheduler-config.js";
 
 const release = releaseOf();

@@ -1,7 +1,8 @@
-import { COSCHEDULING_PLUGIN } from "./gangs.js";
-import { EXTENSION_POINTS, defaultPlugins, type ExtensionPoint, type Foreign, type Profile } from "./profile.js";
-import type { Release } from "./release.js";
-import { refuseRepeats, type Field } from "./scheduler-config-field.js";
+import { COSCHEDULING_PLUGIN } from "../../../kube/gangs.js";
+import { EXTENSION_POINTS, type ExtensionPoint, type Foreign, type Profile } from "../../../kube/profile.js";
+import { defaultPlugins } from "../plugins/index.js";
+import type { Release } from "../../../kube/release.js";
+import { refuseRepeats, type Field } from "./field.js";
 
 interface PluginSet {
   /** Name to weight, in order. Zero is a weight left out. */

@@ -1,5 +1,5 @@
-import { formatPath, type Path } from "./meta.js";
-import { UsageError } from "../util/usage-error.js";
+import { formatPath, type Path } from "../../../kube/meta.js";
+import { UsageError } from "../../../util/usage-error.js";
 
 /** A configuration that kube-scheduler would refuse to start with. The caller adds the file and line of `path`. */
 export class ConfigError extends UsageError {
