@@ -55,7 +55,8 @@ export function withServerSideRecord<T extends KubeObject>(live: T): T {
   return { ...live, metadata: { ...live.metadata, annotations: { ...live.metadata.annotations, ...record } } };
 }
 
-const isServerSide = (live: KubeObject): boolean => live.metadata.annotations?.[SERVER_SIDE_ANNOTATION] !== undefined;
+export const isServerSide = (live: KubeObject): boolean =>
+  live.metadata.annotations?.[SERVER_SIDE_ANNOTATION] !== undefined;
 
 /** The live object after `kubectl apply`: what the last apply set and this one omits goes; the rest stays. */
 export function mergeApplied<T extends KubeObject>(live: T, manifest: T, nulls: readonly Path[] = []): T {
@@ -80,8 +81,11 @@ export function lastAppliedOf(live: KubeObject): KubeObject | undefined {
 
 /** Whether a tool deploys the object that may remove fields which berth takes to stay. */
 export function hasUnseenRecord(live: KubeObject): boolean {
-  const { annotations, labels } = live.metadata;
-  return DEPLOYER_MARKS.some((mark) => annotations?.[mark] ?? labels?.[mark]) && !lastAppliedOf(live);
+  return hasDeployer(live) && !lastAppliedOf(live);
+}
+
+export function hasDeployer({ metadata: { annotations, labels } }: KubeObject): boolean {
+  return DEPLOYER_MARKS.some((mark) => annotations?.[mark] ?? labels?.[mark]);
 }
 
 function lastApplied(live: KubeObject): Fields {
@@ -123,11 +127,11 @@ function replaces(wanted: Fields, live: Fields, field: string, root: KubeObject)
 }
 
 /** Undefined for a list that is replaced whole. */
-function mergeKeysOf(field: string, root: KubeObject, versions: unknown[]): string[] | undefined {
+export function mergeKeysOf(field: string, root: KubeObject, versions: unknown[] = []): string[] | undefined {
   const keys = ["NetworkPolicy", "EndpointSlice"].includes(root.kind) ? undefined : MERGE_KEYS.get(field);
   if (!keys || isServerSide(root)) return keys;
   // kubectl has no merge keys for a custom resource.
-  if (/\..*(?<!k8s\.io)\//.test(root.apiVersion)) return undefined;
+  if (/\..*(?<!\.k8s\.io)\//.test(root.apiVersion)) return undefined;
   if (keys.length === 1) return keys;
   // It also knows only the first key of a pair. Its result for items that share that key is not modelled.
   const first = keys.slice(0, -1);
@@ -137,10 +141,16 @@ function mergeKeysOf(field: string, root: KubeObject, versions: unknown[]): stri
   return versions.every(isUnique) ? first : keys;
 }
 
+const isFromSnapshot = (live: KubeObject): boolean =>
+  valueAt(live, ["metadata", "resourceVersion"]) === undefined && lastAppliedOf(live) !== undefined;
+
 function merge(previous: unknown, wanted: unknown, live: unknown, field: string, root: KubeObject): unknown {
   if (Array.isArray(wanted)) {
-    const keys = Array.isArray(live) && mergeKeysOf(field, root, [previous, wanted, live]);
-    return keys ? mergeList(previous, wanted, live, keys, field, root) : wanted;
+    // A snapshot withholds these lists, so kubectl may well find them there and fold their repeated items.
+    const isUnseen = !live && /^volume(Mounts|Devices)$/.test(field) && isFromSnapshot(root);
+    const [before, stored] = isUnseen ? [[], []] : [previous, live];
+    const keys = Array.isArray(stored) && mergeKeysOf(field, root, [before, wanted, stored]);
+    return keys ? mergeList(before, wanted, stored, keys, field, root) : wanted;
   }
   if (!isFields(wanted) || !isFields(live) || replaces(wanted, live, field, root)) return wanted;
   const before = isFields(previous) ? previous : {};
@@ -182,7 +192,7 @@ function mergeList(
       keys.every((key) => key === "protocol" || valueAt(other, [key]) === valueAt(item, [key]));
     const isFolded = Array.isArray(previous) && !isServerSide(root) && live.filter(isRepeat).length < 2;
     const at = isFolded ? merged.findIndex(isRepeat) : -1;
-    if (at >= 0) merged[at] = merge(undefined, item, merged[at], field, root);
+    if (at >= 0) merged[at] = merge(undefined, item, merged[at], "", root);
     else merged.push(merge(twinIn(previous, item), item, twinIn(live, item), field, root));
   }
   return [...merged, ...others];

@@ -103,6 +103,7 @@ export interface PodSpec {
   serviceAccount?: string;
   restartPolicy?: string;
   activeDeadlineSeconds?: number;
+  terminationGracePeriodSeconds?: number;
   os?: { name: string };
   hostNetwork?: boolean;
   hostUsers?: boolean;

@@ -85,6 +85,8 @@ export interface Release {
   statefulSetTemplatesValidated: boolean;
   statefulSetHistoryLimitIsMutable: boolean;
   userNamespacesRuleOutDevices: boolean;
+  /** Before, only a Job's `onPodConditions` get a default `status`. */
+  cronJobConditionsDefaulted: boolean;
   /** When others are scored, a pod's sidecars count as init containers do, not beside its containers. */
   sidecarsScoreAsInitContainers: boolean;
   /** The incoming pod's namespaceSelector is also tried against no labels at all, so `NotIn` matches every namespace. */
@@ -164,6 +166,7 @@ export function releaseOf(
     statefulSetTemplatesValidated: minor >= 34,
     statefulSetHistoryLimitIsMutable: minor >= 33,
     userNamespacesRuleOutDevices: minor >= 34,
+    cronJobConditionsDefaulted: minor >= 34,
     sidecarsScoreAsInitContainers: minor < 32,
     namespaceSelectorAlsoTriesNoLabels: minor >= 34,
     dropsContainerRestartPolicy: minor >= 34,

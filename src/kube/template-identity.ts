@@ -36,6 +36,7 @@ const IMPLIED = new Map<string, unknown>(
     volumeMode: "Filesystem",
   }),
 );
+const ZERO_IS_DEFAULT = new Set(["failureThreshold", "periodSeconds", "successThreshold", "timeoutSeconds"]);
 const QUANTITY_MAPS = new Set(["requests", "limits", "overhead"]);
 const QUANTITIES = new Set(["sizeLimit", "divisor"]);
 const STRING_MAPS = new Set(["labels", "annotations", "nodeSelector", "matchLabels", "volumeAttributes"]);
@@ -52,6 +53,7 @@ function isImplied(key: string, parent: Record<string, unknown>): boolean {
   if (key === "imagePullPolicy") return parent[key] === impliedPullPolicy(parent.image);
   // On a container, Always makes a sidecar.
   if (key === "restartPolicy" && !("containers" in parent)) return false;
+  if (parent[key] === 0 && ZERO_IS_DEFAULT.has(key)) return true;
   return key === "creationTimestamp" || key === "serviceAccount" || IMPLIED.get(key) === parent[key];
 }
 

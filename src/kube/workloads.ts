@@ -1,4 +1,12 @@
-import type { Condition, KubeObject, Labels, ObjectMeta, Path } from "./meta.js";
+import {
+  valueAt,
+  withValueAt,
+  type Condition,
+  type KubeObject,
+  type Labels,
+  type ObjectMeta,
+  type Path,
+} from "./meta.js";
 import type { PodTemplate } from "./pod-spec.js";
 import type { LabelSelector } from "./selector.js";
 import { customResourceOf, type ObjectLookup } from "./workload-kinds/custom-resources.js";
@@ -105,3 +113,10 @@ export function podSetsOf(object: KubeObject, objects?: ObjectLookup): readonly 
 export const TEMPLATE_HASH_LABEL = "pod-template-hash";
 export const REVISION_HASH_LABEL = "controller-revision-hash";
 export const ROLLOUT_HASH_LABEL = "rollouts-pod-template-hash";
+
+/** Before 1.34 the API server stores a StatefulSet that has no containers. Its pods are then refused. */
+export function withContainers<T extends KubeObject>(object: T): T {
+  const path = ["spec", "template", "spec", "containers"];
+  const lacksThem = object.kind === "StatefulSet" && valueAt(object, path.slice(0, 2)) && !valueAt(object, path);
+  return lacksThem ? withValueAt(object, path, []) : object;
+}

@@ -9,6 +9,7 @@ import { keyOfObject, serverRefusal } from "./answered.js";
 import { checkAgainstCluster, dualStackDoubts } from "./cluster-rules.js";
 import { defaultClassName } from "./default-storage-class.js";
 import { checkObjectQuotas } from "./object-quota.js";
+import { patchFaults } from "./patch-faults.js";
 import { checkPolicies } from "./policies/check-policies.js";
 import type { Problem, Ruling } from "./problem.js";
 import { validateObject } from "./validation/validate-object.js";
@@ -62,10 +63,12 @@ export function admitObject(cluster: Cluster, request: ObjectRequest): Ruling {
   // The model's words point at a field, so they go first where both refuse.
   if (answer.refusal) return sure(problems.length > 0 ? problems : serverRefusal(answer.refusal, []));
   if (answer.doubt) return { problems, doubts: [answer.doubt] };
-  // The server saw this object alone, and none of the rules that come with it.
+  // The server saw this object alone: not kubectl's patch, and none of the rules that come with it.
   const isNewRule = (id = ""): boolean =>
     cluster.objects.withId(id) !== undefined && !cluster.objects.withId(id)!.metadata.uid;
-  return sure(problems.filter(({ by, source }) => by === "ResourceQuota" || by === "NodePort" || isNewRule(source)));
+  return sure(
+    problems.filter(({ by, source }) => ["ResourceQuota", "NodePort", "kubectl"].includes(by) || isNewRule(source)),
+  );
 }
 
 function admitByModel(cluster: Cluster, request: ObjectRequest): Ruling {
@@ -75,6 +78,7 @@ function admitByModel(cluster: Cluster, request: ObjectRequest): Ruling {
   const mayExist = !live && !isModelled(object) && !makesPods(object);
   return inOrder(
     () => sure(validate(cluster, request)),
+    () => sure(live ? patchFaults(live, request.manifest) : []),
     () => sure(live ? validateUpdate(live, comparable, cluster.controlPlane) : []),
     () => ({ problems: checkAgainstCluster(cluster, object, live), doubts: dualStackDoubts(cluster, object, live) }),
     () =>

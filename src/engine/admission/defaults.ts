@@ -1,6 +1,6 @@
 import { writtenTerms } from "../cluster/pod-shape.js";
-import { containersOf, isSidecar, type PodSpec, type ResourceRequirements } from "../../kube/pod-spec.js";
-import type { Path } from "../../kube/meta.js";
+import { containersOf, isSidecar, type PodSpec, type ResourceRequirements, type Volume } from "../../kube/pod-spec.js";
+import { valueAt, type Path } from "../../kube/meta.js";
 import { formatMilli, type Quantity } from "../../kube/quantity.js";
 import type { Release } from "../../kube/release.js";
 import { containerTotals, isHugePages, type Side } from "../../kube/resources.js";
@@ -24,6 +24,15 @@ export function fillMissing(
     holder.resources = { ...holder.resources, [side]: { ...holder.resources?.[side], [name]: value } };
     draft.defaulted.push({ path: [...at, "resources", side, name], from });
   }
+}
+
+/** Such a volume goes whole, with its mounts. `dropDisabledFields` leaves it, so that no other changes its position. */
+export function isDroppedVolume(volume: Volume | undefined, { gates }: Release): boolean {
+  return !gates.ImageVolume && valueAt(volume, ["image"]) !== undefined;
+}
+
+export function isDroppedLifecycle(lifecycle: object | undefined, { gates }: Release): boolean {
+  return !gates.ContainerStopSignals && Object.keys(lifecycle ?? {}).join() === "stopSignal";
 }
 
 /** The API server silently drops the fields of a feature that is off. */
@@ -54,6 +63,7 @@ export function defaultPod(draft: Draft): void {
     fillMissing(draft, container, path, "requests", Object.entries(container.resources?.limits ?? {}), "limit");
     for (const port of spec.hostNetwork ? (container.ports ?? []) : []) port.hostPort ||= port.containerPort;
   }
+  if (spec.terminationGracePeriodSeconds! < 0) spec.terminationGracePeriodSeconds = 1;
   defaultPodLevel(draft);
 }
 

@@ -4,7 +4,7 @@ import { totalsOf } from "../../kube/resources.js";
 import type { Draft } from "./draft.js";
 import type { Problem } from "./problem.js";
 
-export function applyRuntimeClass({ cluster, spec, doubts, defaulted }: Draft): Problem[] {
+export function applyRuntimeClass({ cluster, spec, owner, doubts, defaulted }: Draft): Problem[] {
   const name = spec.runtimeClassName;
   const source = name ? objectId("RuntimeClass", undefined, name) : undefined;
   const refuse = (path: Path, message: string): Problem[] => [{ by: "RuntimeClass", path, message, source }];
@@ -18,10 +18,9 @@ export function applyRuntimeClass({ cluster, spec, doubts, defaulted }: Draft): 
 
   const own = totalsOf(spec.overhead);
   const fixed = totalsOf(found?.overhead?.podFixed);
-  if (
-    own.size > 0 &&
-    (own.size !== fixed.size || [...own].some(([resource, milli]) => fixed.get(resource) !== milli))
-  ) {
+  const differs = own.size !== fixed.size || [...own].some(([resource, milli]) => fixed.get(resource) !== milli);
+  // An empty overhead counts as set, but a stored template has lost it.
+  if (own.size > 0 ? differs : spec.overhead && !owner && !found?.overhead) {
     return refuse(["spec", "overhead"], "overhead must be left out or equal that of the pod's RuntimeClass");
   }
   if (!found) return [];

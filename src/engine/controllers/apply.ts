@@ -6,7 +6,7 @@ import { compareText, idOf, valueAt, type KubeObject, type Path } from "../../ku
 import type { PodObject } from "../../kube/pod-spec.js";
 import { isComplete, withheldLike } from "../../kube/redaction/withheld.js";
 import { templatedKind } from "../../kube/workload-kinds/index.js";
-import { makesPods, templatePathOf, type CronJob } from "../../kube/workloads.js";
+import { makesPods, templatePathOf, withContainers, type CronJob } from "../../kube/workloads.js";
 import { admitClaim, retryClaims } from "./claims.js";
 import { activePodsOf, type Action } from "./controller.js";
 import { operatorChanges } from "./operators/apply-operated.js";
@@ -82,7 +82,7 @@ export function planApply(cluster: Cluster, { object: manifest, nulls, previous 
     return { id, object: manifest, live: undefined, problems: [], actions: [] };
   const existing = liveObjectOf(cluster, manifest);
   const live = existing && withRecord(existing, previous);
-  const whole = live ? mergeApplied(live, manifest, nulls) : created(manifest);
+  const whole = withContainers(live ? mergeApplied(live, manifest, nulls) : created(manifest));
   const merged = live ? withheldLike(live, manifest, whole, cluster.controlPlane.snapshotKey) : whole;
   const { problems, doubts } = admitObject(cluster, { manifest, live, whole, comparable: merged });
   if (problems.length > 0) return { id, object: manifest, live, problems, actions: [] };

@@ -10,7 +10,7 @@ import { controllerOf, idOf, valueAt, type KubeObject } from "../../kube/meta.js
 import type { NodeObject } from "../../kube/objects.js";
 import type { PodObject } from "../../kube/pod-spec.js";
 import { newestVersion } from "../../kube/release.js";
-import { templatePathOf, type ReplicaSet } from "../../kube/workloads.js";
+import { templatePathOf, withContainers, type ReplicaSet } from "../../kube/workloads.js";
 import { referenceOf, withTemplateOf } from "./argo/workload-ref.js";
 import { isParked } from "./deployment-scaling.js";
 import { adoption } from "./revisions.js";
@@ -33,7 +33,7 @@ export function withStoredKind<T extends KubeObject>(object: T): T {
 
 /** What a cluster holds of an object other than a pod; undefined if it has no use for it. */
 export function storedForm(given: KubeObject): KubeObject | undefined {
-  const object = withStoredKind(given);
+  const object = withContainers(withStoredKind(given));
   const { kind, metadata } = object;
   if (kind === "ConfigMap") return autoscalerStatusOf(object);
   if (DROPPED_KINDS.has(kind) || isUnusable(object)) return undefined;

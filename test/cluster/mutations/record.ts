@@ -78,6 +78,9 @@ async function apply(
   );
 }
 
+const hasImpossibleNodePort = ({ kind, spec }: KubeObject): boolean =>
+  kind === "Service" && spec?.ports?.some(({ nodePort }: Json) => nodePort < 0 || nodePort > 65_535);
+
 async function build(plane: ControlPlane, seed: number): Promise<KubeObject[]> {
   const objects = worldFor(new Random(`world ${seed}`));
   // The server reads policies in the background. Once the last one denies, all are in force.
@@ -131,6 +134,17 @@ export async function recordMutations(release: string, seed: number, count: numb
       cases.map(({ manifest }) => manifest),
       "--dry-run=server",
     );
+    // A dry run skips the range of node ports. No range holds these, so a real apply is asked, and changes nothing.
+    const doubted = cases.filter(({ manifest }, at) => !refused[at] && hasImpossibleNodePort(manifest));
+    const really =
+      doubted.length > 0
+        ? await apply(
+            plane,
+            doubted.map(({ manifest }) => manifest),
+            "--dry-run=none",
+          )
+        : [];
+    doubted.forEach((it, at) => (refused[cases.indexOf(it)] = really[at]));
     const mutations = cases.map(({ name, about, manifest, live }, index): Mutation => ({
       name,
       about,

@@ -14,7 +14,7 @@ import {
   type Check,
   type Value,
 } from "./checks.js";
-import { dnsLabel, pathSegment, positiveAmount } from "./formats.js";
+import { dnsLabel, pathSegment, positiveAmount, quantity } from "./formats.js";
 import { containerResource } from "./policy.js";
 
 const REFERENCE = struct(
@@ -64,6 +64,7 @@ const METRIC = object(
 
 const SCALING_RULES = object({
   stabilizationWindowSeconds: between(0, 3600),
+  tolerance: quantity,
   selectPolicy: oneOf("Max Min Disabled"),
   policies: list(
     object({

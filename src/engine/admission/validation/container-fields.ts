@@ -2,6 +2,7 @@
 import { isDnsSubdomain, isQualifiedName } from "../../../kube/names.js";
 import { isSidecar } from "../../../kube/pod-spec.js";
 import { milliOf } from "../../../kube/quantity.js";
+import { isDroppedLifecycle, isDroppedVolume } from "../defaults.js";
 import {
   all,
   atMost,
@@ -20,6 +21,7 @@ import {
   unlessZero,
   when,
   type Check,
+  type Site,
   type Value,
 } from "./checks.js";
 import { count, dnsLabel, noBacksteps, objectName, port, portNumber, quantity, relativePath } from "./formats.js";
@@ -75,6 +77,16 @@ const KEY_REF = object({
   ),
 });
 
+const FILE_KEY_REF = object({
+  key: required(variableName),
+  path: required(noBacksteps),
+  volumeName: required(
+    format("an emptyDir volume of the pod", (name, { pod }) =>
+      pod!.volumes?.some((it: Value) => it.name === name && (it.emptyDir ?? Object.keys(it).length === 1)),
+    ),
+  ),
+});
+
 const SOURCES = "fieldRef resourceFieldRef configMapKeyRef secretKeyRef";
 
 const ENV = object(
@@ -87,7 +99,7 @@ const ENV = object(
         ),
         resourceFieldRef: RESOURCE_FIELD_REF,
         ...each("configMapKeyRef secretKeyRef", KEY_REF),
-        fileKeyRef: gated("EnvFiles", object({ ...each("key volumeName", required()), path: required(noBacksteps) })),
+        fileKeyRef: gated("EnvFiles", FILE_KEY_REF),
       },
       gated("EnvFiles", exactlyOneOf(`${SOURCES} fileKeyRef`), exactlyOneOf(SOURCES)),
     ),
@@ -139,8 +151,8 @@ const HOOK = object(
   {
     ...HANDLERS,
     sleep: all(
-      refuse("seconds", "a sleep cannot be longer than terminationGracePeriodSeconds", ({ seconds }, { pod }) => {
-        return seconds > ((pod as Value).terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS);
+      refuse("seconds", "a sleep cannot be longer than terminationGracePeriodSeconds", ({ seconds = 0 }, { pod }) => {
+        return seconds > (pod!.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS);
       }),
       gated("PodLifecycleSleepActionAllowZero", object({ seconds: count }), object({ seconds: required(count) })),
     ),
@@ -163,6 +175,12 @@ const volumeName = required((name, site) =>
     () => !site.pod!.volumes?.some((it) => it.name === name),
   )(name, site),
 );
+
+const isOfDroppedVolume = ({ name }: Value, { pod, release }: Site): boolean =>
+  isDroppedVolume(
+    pod!.volumes?.find((it) => it.name === name),
+    release,
+  );
 
 const MOUNT = object(
   {
@@ -217,7 +235,10 @@ const COMMON = object(
   {
     env: list(ENV),
     envFrom: list(ENV_FROM),
-    volumeMounts: list(MOUNT, unique("mountPath")),
+    volumeMounts: list(
+      when((mount, site) => !isOfDroppedVolume(mount, site), MOUNT),
+      unique("mountPath"),
+    ),
     volumeDevices: list(DEVICE, unique("name"), unique("devicePath")),
     terminationMessagePolicy: unlessZero(oneOf("File FallbackToLogsOnError")),
     resizePolicy: gated("InPlacePodVerticalScaling", list(RESIZE_POLICY, unique("resourceName"))),
@@ -259,5 +280,12 @@ const ONLY_SIDECARS = forbidden("an init container needs restartPolicy: Always t
 
 export const INIT_CONTAINER = all(
   COMMON,
-  when(isSidecar, object(WHILE_RUNNING), object(each(Object.keys(WHILE_RUNNING).join(" "), ONLY_SIDECARS))),
+  when(
+    isSidecar,
+    object(WHILE_RUNNING),
+    object({
+      ...each("livenessProbe startupProbe readinessProbe", ONLY_SIDECARS),
+      lifecycle: when((it, { release }) => !isDroppedLifecycle(it, release), ONLY_SIDECARS),
+    }),
+  ),
 );

@@ -14,6 +14,7 @@ import {
   refuse,
   required,
   using,
+  visit,
   when,
   type Check,
   type Site,
@@ -89,6 +90,15 @@ export const quantity = format(
   "a quantity; write it like 500m, 2, 512Mi or 1G",
   (text) => parseQuantity(text) !== undefined,
 );
+/** Each quantity in a part of a workload. */
+export const quantitiesWithin: Check = (value, site) => {
+  const [holder, field] = site.path.slice(-2);
+  const isQuantity = /^(requests|limits|overhead)$/.test(`${holder}`) || /^(sizeLimit|divisor)$/.test(`${field}`);
+  if (typeof value !== "object") return isQuantity ? quantity(value, site) : undefined;
+  if (/^(metadata|nodeSelector|matchLabels|volumeAttributes|options)$/.test(`${field}`)) return;
+  for (const [key, item] of Object.entries(value))
+    visit(site, Array.isArray(value) ? Number(key) : key, item, quantitiesWithin);
+};
 const signed = (what: string, test: (milli: bigint) => boolean): Check =>
   all(
     quantity,

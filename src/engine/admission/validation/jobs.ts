@@ -9,7 +9,6 @@ import {
   fail,
   forbidden,
   format,
-  gated,
   list,
   object,
   oneOf,
@@ -96,8 +95,8 @@ const successPolicy: Check = ({ successPolicy: policy, completions = 1 }, site) 
 
 const isIndexed = (spec: Value): boolean => spec?.completionMode === "Indexed";
 
-/** @param defaultsCompletions A Job's `completions` defaults to 1 if `parallelism` is left out too; a CronJob's never. */
-const jobSpec = (defaultsCompletions: boolean, ...whole: Check[]): Check =>
+/** @param isJob A Job's `completions` defaults to 1 if `parallelism` is left out too; a CronJob's never. */
+const jobSpec = (isJob: boolean, ...whole: Check[]): Check =>
   struct(
     {
       ...each(
@@ -108,8 +107,9 @@ const jobSpec = (defaultsCompletions: boolean, ...whole: Check[]): Check =>
       completionMode: oneOf("NonIndexed Indexed"),
       podReplacementPolicy: oneOf("TerminatingOrFailed Failed"),
       podFailurePolicy: object({ rules: list(FAILURE_RULE, atMost(20)) }),
-      managedBy: gated(
-        "JobManagedBy",
+      // Only from a Job is it dropped while its gate is off.
+      managedBy: when(
+        (_, { release }) => release.gates.JobManagedBy || !isJob,
         format("a name with a prefix, such as example.com/controller", (text) => {
           const [, domain = ""] = /^([^/]+)\/[\w/.~%!$&'()*+,;=:-]+$/.exec(text) ?? [];
           return text.length <= 63 && isDnsSubdomain(domain);
@@ -126,7 +126,7 @@ const jobSpec = (defaultsCompletions: boolean, ...whole: Check[]): Check =>
         },
         successPolicy,
         refuse("completions", "an Indexed Job needs completions", ({ completions, parallelism }) => {
-          return completions === undefined && !(defaultsCompletions && parallelism === undefined);
+          return completions === undefined && !(isJob && parallelism === undefined);
         }),
         refuse(
           "maxFailedIndexes",
@@ -169,6 +169,13 @@ function checkGeneratedSelector({ metadata: { name }, spec = {} }: Value, site: 
     fail(site, "a Job's selector is generated; leave it out, or set manualSelector: true", "spec", "selector");
 }
 
+/** An update that takes the template's labels away takes the generated ones too. */
+function dropsOwnLabel({ spec }: Value, { live }: Site): boolean {
+  const [before, after] = [(live as Value)?.spec, spec].map((it) => it?.template?.metadata?.labels ?? {});
+  const isLost = (key: string): boolean => key in before && after[key] !== before[key];
+  return !spec?.manualSelector && [...NAME_LABELS, ...UID_LABELS].some(isLost);
+}
+
 export const JOB = object(
   {
     spec: jobSpec(
@@ -182,30 +189,43 @@ export const JOB = object(
   },
   when(({ spec }, { live }) => !live && !spec?.manualSelector, checkGeneratedSelector),
   refuse(
+    "spec.template.metadata.labels",
+    "the labels that the API server gave the Job cannot be removed",
+    dropsOwnLabel,
+  ),
+  refuse(
     "metadata.name",
     "an Indexed Job's name and index make a host name, which has at most 63 characters and no dots",
-    ({ metadata, spec }, { live }) =>
-      !live && isIndexed(spec) && spec.completions > 0 && !isDnsLabel(`${metadata.name}-${spec.completions - 1}`),
+    ({ metadata, spec }) =>
+      isIndexed(spec) && spec.completions > 0 && !isDnsLabel(`${metadata.name}-${spec.completions - 1}`),
   ),
 );
 
+const WITH_STATUS = object({ rules: list(object({ onPodConditions: list(object({ status: required() })) })) });
+
 export const CRON_JOB = object(
   {
-    spec: struct({
-      schedule: required(schedule),
-      timeZone: when((zone, { live }) => zone !== (live as Value)?.spec?.timeZone, timeZone),
-      concurrencyPolicy: unlessZero(oneOf("Allow Forbid Replace")),
-      ...each("startingDeadlineSeconds successfulJobsHistoryLimit failedJobsHistoryLimit", count),
-      jobTemplate: struct({
-        spec: jobSpec(
-          false,
-          object({
-            selector: forbidden("the selector of a CronJob's Jobs is generated"),
-            manualSelector: unlessZero(forbidden("the selector of a CronJob's Jobs is generated")),
-          }),
-        ),
+    spec: struct(
+      {
+        schedule: required(schedule),
+        timeZone: when((zone, { live }) => zone !== (live as Value)?.spec?.timeZone, timeZone),
+        concurrencyPolicy: unlessZero(oneOf("Allow Forbid Replace")),
+        ...each("startingDeadlineSeconds successfulJobsHistoryLimit failedJobsHistoryLimit", count),
+        jobTemplate: struct({
+          spec: jobSpec(
+            false,
+            object({
+              podFailurePolicy: when((_, { release }) => !release.cronJobConditionsDefaulted, WITH_STATUS),
+              selector: forbidden("the selector of a CronJob's Jobs is generated"),
+              manualSelector: unlessZero(forbidden("the selector of a CronJob's Jobs is generated")),
+            }),
+          ),
+        }),
+      },
+      refuse("schedule", "a schedule cannot name a time zone beside timeZone", (it, { live }) => {
+        return live && it.schedule?.includes("TZ") && it.timeZone !== undefined;
       }),
-    }),
+    ),
   },
   refuse("metadata.name", `a CronJob's name has at most ${MAX_CRON_JOB_NAME} characters`, ({ metadata }, { live }) => {
     return !live && metadata.name.length > MAX_CRON_JOB_NAME;

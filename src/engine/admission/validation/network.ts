@@ -89,7 +89,7 @@ const servicePorts: Check = (spec, site) => {
 const clusterIp = when((text) => text !== "None", ip);
 const RESERVED_RANGES = ["unspecified", "loopback", "linkLocal"];
 
-export const SERVICE = struct(
+const SERVICE_SPEC = struct(
   {
     type: unlessZero(oneOf("ClusterIP NodePort LoadBalancer ExternalName")),
     selector: labels,
@@ -98,8 +98,6 @@ export const SERVICE = struct(
         name: unlessZero(dnsLabel),
         port: required(portNumber),
         targetPort: unlessZero(port),
-        // The range for node ports is a flag of the API server, which berth cannot see.
-        nodePort: unlessZero(portNumber),
         protocol: unlessZero(protocol),
         appProtocol: qualifiedName,
       }),
@@ -131,6 +129,8 @@ export const SERVICE = struct(
     ),
   },
   servicePorts,
+  // The range for node ports is a flag of the API server, which berth cannot see.
+  when(hasNodePorts, object({ ports: list(object({ nodePort: unlessZero(portNumber) })) })),
   refuse("clusterIP", "a headless Service cannot have node ports or a load balancer", (spec, site) => {
     return isHeadless(spec, site) && hasNodePorts(spec);
   }),
@@ -160,6 +160,35 @@ export const SERVICE = struct(
   refuse("loadBalancerSourceRanges", "loadBalancerSourceRanges is only for type LoadBalancer", (spec) => {
     return spec.loadBalancerSourceRanges?.length && !isBalancer(spec);
   }),
+);
+
+const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
+const TOPOLOGY_MODE = "service.kubernetes.io/topology-mode";
+
+/** Checks one annotation, if the object has it. */
+const annotation =
+  (key: string, checkFor: (object: Value) => Check): Check =>
+  (value, site) =>
+    object({ metadata: object({ annotations: object({ [key]: checkFor(value) }) }) })(value, site);
+
+const equals = (other: string | undefined, what: string): Check =>
+  refuse("", `the annotation must equal ${what}`, (text) => other !== undefined && text !== other);
+
+const sourceRanges: Check = (text = "", site) => {
+  for (const range of text.trim() ? text.split(",") : []) cidr(range.trim(), site);
+};
+
+export const SERVICE = object(
+  { spec: SERVICE_SPEC },
+  annotation(TOPOLOGY_MODE, ({ metadata }) =>
+    equals(metadata.annotations?.["service.kubernetes.io/topology-aware-hints"], "topology-aware-hints"),
+  ),
+  when(
+    ({ spec }) => !spec?.loadBalancerSourceRanges?.length,
+    annotation(SOURCE_RANGES, ({ spec }) =>
+      isBalancer(spec) ? sourceRanges : forbidden("source ranges are only for type LoadBalancer"),
+    ),
+  ),
 );
 
 const POLICY_PORT = object(
@@ -227,7 +256,7 @@ const INGRESS_PATH = object(
   ),
 );
 
-export const INGRESS = struct(
+const INGRESS_SPEC = struct(
   {
     ingressClassName: objectName,
     defaultBackend: BACKEND,
@@ -240,4 +269,12 @@ export const INGRESS = struct(
     tls: list(object({ hosts: list(host), secretName: unlessZero(objectName) })),
   },
   refuse("", "an Ingress needs rules or a defaultBackend", (spec) => !spec.rules?.length && !spec.defaultBackend),
+);
+
+export const INGRESS = object(
+  { spec: INGRESS_SPEC },
+  when(
+    (_, { live }) => !live,
+    annotation("kubernetes.io/ingress.class", ({ spec }) => equals(spec?.ingressClassName, "ingressClassName")),
+  ),
 );

@@ -1,15 +1,15 @@
 // A pod's metadata and spec, whether it is a pod or a template for pods.
 import type { Labels } from "../../../kube/meta.js";
 import { isDnsSubdomain } from "../../../kube/names.js";
-import { containersOf, type PodSpec } from "../../../kube/pod-spec.js";
+import type { PodSpec } from "../../../kube/pod-spec.js";
 import { WITHHELD_FIELD } from "../../../kube/redaction/kept-pod-fields.js";
 import type { Release } from "../../../kube/release.js";
 import type { Problem } from "../problem.js";
 import {
+  all,
   atMost,
   each,
   exactlyOneOf,
-  fail,
   forbidden,
   format,
   gated,
@@ -22,13 +22,13 @@ import {
   unique,
   unlessZero,
   when,
-  type Check,
 } from "./checks.js";
 import { CONTAINER, INIT_CONTAINER } from "./container-fields.js";
 import { validateContainers, validateResources } from "./containers.js";
 import { annotations, dnsLabel, ip, labels, objectName, qualifiedName } from "./formats.js";
 import { validateLifetime } from "./lifetime.js";
 import { validatePlacement } from "./placement.js";
+import { POD_ANNOTATIONS } from "./pod-annotations.js";
 import { POD_SECURITY } from "./security.js";
 import { VOLUMES } from "./volumes.js";
 
@@ -44,14 +44,17 @@ const SPEC = object(
     initContainers: list(INIT_CONTAINER),
     volumes: VOLUMES,
     ...each("hostname subdomain", unlessZero(dnsLabel)),
-    hostnameOverride: gated("HostnameOverride", objectName),
     serviceAccountName: unlessZero(objectName),
     runtimeClassName: refuse("", "runtimeClassName cannot be empty; leave it out", (name) => name === ""),
     preemptionPolicy: oneOf("PreemptLowerPriority Never"),
     dnsPolicy: unlessZero(oneOf("ClusterFirst ClusterFirstWithHostNet Default None")),
     dnsConfig: object({
       nameservers: list(ip, atMost(3)),
-      searches: list(searchDomain, atMost(32)),
+      searches: list(
+        searchDomain,
+        atMost(32),
+        refuse("", "the search domains have over 2048 characters", (domains) => domains.join(" ").length > 2048),
+      ),
       options: list(object({ name: required() })),
     }),
     hostAliases: list(object({ ip: required(ip), hostnames: list(objectName) })),
@@ -63,31 +66,25 @@ const SPEC = object(
       ),
       unique("name"),
     ),
-    resources: object({ claims: unlessZero(forbidden("only a container can have claims")) }),
+    resources: object({ claims: forbidden("only a container can have claims") }),
   },
   when(({ serviceAccountName }) => !serviceAccountName, object({ serviceAccount: unlessZero(objectName) })),
   refuse("dnsConfig", "dnsPolicy None needs a dnsConfig with a name server", (spec) => {
     return spec.dnsPolicy === "None" && !spec.dnsConfig?.nameservers?.length;
   }),
+  gated(
+    "HostnameOverride",
+    object(
+      { hostnameOverride: all(objectName, atMost(64)) },
+      refuse("hostnameOverride", "hostnameOverride rules out hostNetwork and setHostnameAsFQDN", (it) => {
+        return it.hostnameOverride !== undefined && (it.hostNetwork || it.setHostnameAsFQDN);
+      }),
+    ),
+  ),
   POD_SECURITY,
 );
 
-const APPARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/";
-
-const podAnnotations: Check = (entries: Labels = {}, site) => {
-  for (const [key, value] of Object.entries(entries)) {
-    if (key === "controller.kubernetes.io/pod-deletion-cost" && !/^(0|-\d+|[1-9]\d*)$/.test(value))
-      fail(site, "the deletion cost must be a whole number", key);
-    if (!key.startsWith(APPARMOR_PREFIX)) continue;
-    const name = key.slice(APPARMOR_PREFIX.length);
-    if (!containersOf(site.pod!).some(({ container }) => container.name === name))
-      fail(site, `the pod has no container named ${name}`, key);
-    if (!/^(|runtime\/default|unconfined|localhost\/.*)$/.test(value))
-      fail(site, `"${value}" is not one of runtime/default, unconfined, localhost/NAME`, key);
-  }
-};
-
-const METADATA = object({ labels, annotations }, object({ annotations: podAnnotations }));
+const METADATA = object({ labels, annotations }, object({ annotations: POD_ANNOTATIONS }));
 
 const ONLY_IN_PODS = object(
   each(

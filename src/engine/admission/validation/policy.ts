@@ -160,7 +160,9 @@ const limitsAreOrdered: Check = (written: LimitRangeItem, site) => {
   for (const [name, value] of Object.entries(item.maxLimitRequestRatio ?? {})) {
     const [ratio, min, max] = [value, item.min?.[name], item.max?.[name]];
     const isUnreachable =
-      min !== undefined && max !== undefined && milliOf(ratio) * milliOf(min) > milliOf(max) * 1000n;
+      min !== undefined &&
+      max !== undefined &&
+      Number(milliOf(ratio)) / 1000 > Number(milliOf(max)) / Number(milliOf(min));
     if (milliOf(ratio) < 1000n || isUnreachable)
       fail(site, "a ratio is from 1 to max divided by min", "maxLimitRequestRatio", name);
   }

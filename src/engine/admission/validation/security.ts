@@ -105,8 +105,8 @@ const BY_OS: Record<string, Check> = {
     ...each("shareProcessNamespace resources", notOnWindows),
     hostUsers: gated("UserNamespacesSupport", notOnWindows),
     securityContext: object({
-      ...each(`${LINUX_ONLY} fsGroup fsGroupChangePolicy`, notOnWindows),
-      ...each("sysctls supplementalGroups", unlessZero(notOnWindows)),
+      ...each(`${LINUX_ONLY} fsGroup fsGroupChangePolicy supplementalGroups`, notOnWindows),
+      sysctls: unlessZero(notOnWindows),
       supplementalGroupsPolicy: gated("SupplementalGroupsPolicy", notOnWindows),
       seLinuxChangePolicy: gated("SELinuxChangePolicy", notOnWindows),
     }),

@@ -1,5 +1,6 @@
 // PersistentVolumes, StorageClasses and CSIDrivers.
 import {
+  all,
   between,
   each,
   exactlyOneOf,
@@ -16,12 +17,26 @@ import {
   using,
   type Value,
 } from "./checks.js";
-import { anyCaseKey, dnsLabel, noBacksteps, objectName, positiveAmount, qualifiedName } from "./formats.js";
+import {
+  anyCaseKey,
+  dnsLabel,
+  namedReference,
+  noBacksteps,
+  objectName,
+  positiveAmount,
+  qualifiedName,
+} from "./formats.js";
 import { validateNodeTerm } from "./placement.js";
 import { ACCESS_MODES, driverName, STORAGE_SOURCES, VOLUME_MODE } from "./volumes.js";
 
+const SECRET_HAS_NAMESPACE = object({ secretRef: object({ namespace: required() }) });
+
 const SOURCES = {
   ...STORAGE_SOURCES,
+  // A volume lies in no namespace, so its secret must name one.
+  cinder: all(STORAGE_SOURCES.cinder!, SECRET_HAS_NAMESPACE),
+  storageos: all(STORAGE_SOURCES.storageos!, SECRET_HAS_NAMESPACE),
+  iscsi: all(STORAGE_SOURCES.iscsi!, object({ secretRef: namedReference })),
   local: object({ path: required(noBacksteps) }),
   csi: object({
     driver: driverName,
@@ -65,7 +80,7 @@ export const PERSISTENT_VOLUME = struct(
     }),
   ),
   refuse("persistentVolumeReclaimPolicy", "the host's root cannot be recycled", (spec) => {
-    return spec.hostPath?.path === "/" && spec.persistentVolumeReclaimPolicy === "Recycle";
+    return /^(\/\.?)+$/.test(spec.hostPath?.path) && spec.persistentVolumeReclaimPolicy === "Recycle";
   }),
 );
 
@@ -81,8 +96,9 @@ export const STORAGE_CLASS = object({
     refuse("", "a term needs matchLabelExpressions", (terms: Value[]) =>
       terms.some((it) => !it.matchLabelExpressions?.length),
     ),
-    refuse("", "a term is listed twice", (terms: object[]) => {
-      return new Set(terms.map((term) => JSON.stringify(term))).size < terms.length;
+    refuse("", "a term is listed twice", (terms: Value[]) => {
+      const textOf = ({ key, values = [] }: Value): string => JSON.stringify([key, values.toSorted()]);
+      return new Set(terms.map((term) => term.matchLabelExpressions?.map(textOf).sort().join())).size < terms.length;
     }),
   ),
 });

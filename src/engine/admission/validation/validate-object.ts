@@ -17,6 +17,7 @@ import {
   objectName,
   pathSegment,
   qualifiedName,
+  quantitiesWithin,
   serviceName,
 } from "./formats.js";
 import { CRON_JOB, JOB } from "./jobs.js";
@@ -47,9 +48,9 @@ const KINDS: Record<string, Check> = {
   LimitRange: inSpec(LIMIT_RANGE),
   PriorityClass: PRIORITY_CLASS,
   RuntimeClass: RUNTIME_CLASS,
-  Service: inSpec(SERVICE),
+  Service: SERVICE,
   NetworkPolicy: inSpec(NETWORK_POLICY),
-  Ingress: inSpec(INGRESS),
+  Ingress: INGRESS,
   PersistentVolumeClaim: inSpec(CLAIM),
   PersistentVolume: inSpec(PERSISTENT_VOLUME),
   StorageClass: STORAGE_CLASS,
@@ -84,12 +85,23 @@ export function validateObject(object: KubeObject, release: Release, live?: Kube
   if (!isModelled(object)) return [];
   const context = { release, live };
   const { kind } = object;
-  return [
+  const problems = [
     ...fieldsTooNew(object, release),
     ...problemsOf((live ? metadataOfUpdated : metadataOfNew)(kind), object.metadata, context, ["metadata"]),
     ...validateTemplate(object, release, live),
     ...(KINDS[kind] ? problemsOf(KINDS[kind], object, context) : []),
   ];
+  return problems.length > 0 ? problems : unvalidatedQuantities(object, release);
+}
+
+/** The server must read a quantity even where it then drops it, or does not validate it. */
+function unvalidatedQuantities(object: KubeObject, release: Release): Problem[] {
+  const template = templatedKind(object.kind)?.custom ? undefined : templatePathOf(object.kind);
+  if (!template) return [];
+  const isSkipped = object.kind === "StatefulSet" && !release.statefulSetTemplatesValidated;
+  if (!isSkipped && release.gates.PodLevelResources) return [];
+  const path = isSkipped ? ["spec"] : [...template, "spec", "resources"];
+  return problemsOf(quantitiesWithin, valueAt(object, path), { release }, path);
 }
 
 function validateTemplate(object: KubeObject, release: Release, live: KubeObject | undefined): Problem[] {
@@ -99,6 +111,11 @@ function validateTemplate(object: KubeObject, release: Release, live: KubeObject
   const template = valueAt(object, path) as Partial<PodTemplate> | undefined;
   if (!template?.spec?.containers)
     return [invalid([...path, "spec", "containers"], "a pod needs at least one container")];
+  const hasEphemeral = valueAt(template.spec, ["ephemeralContainers", 0]) !== undefined;
+  if (hasEphemeral && (kind === "Pod" ? !live : kind !== "StatefulSet" || release.statefulSetTemplatesValidated))
+    return [
+      invalid([...path, "spec", "ephemeralContainers"], "ephemeral containers can only be added to a running pod"),
+    ];
   if (kind === "Pod" && !live) return [];
   const spec = copyOf(template.spec);
   dropDisabledFields(spec, release);

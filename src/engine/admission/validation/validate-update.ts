@@ -11,14 +11,12 @@ import {
 } from "../../../kube/redaction/kept-pod-fields.js";
 import { WITHHELD_TEXT } from "../../../kube/redaction/kept-text.js";
 import { isComplete } from "../../../kube/redaction/withheld.js";
-import type { Gate, Release } from "../../../kube/release.js";
+import type { Release } from "../../../kube/release.js";
 import { isExtended } from "../../../kube/resources.js";
 import { NOT_READY_TAINT, UNREACHABLE_TAINT, type Toleration } from "../../../kube/taints.js";
 import { canonical, sameValue } from "../../../kube/template-identity.js";
-import type { PodSpec } from "../../../kube/pod-spec.js";
-import { templatePathOf } from "../../../kube/workloads.js";
-import { dropDisabledFields } from "../defaults.js";
 import type { Problem } from "../problem.js";
+import { asStored, markEmpty } from "./as-stored.js";
 import type { Value } from "./checks.js";
 import { VOLUME_SOURCE_FIELDS } from "./storage.js";
 
@@ -94,12 +92,14 @@ function onlyNarrows(before: Value, after: Value): boolean {
   );
   const startsWith = (all: unknown[] = [], start: unknown[] = []): boolean =>
     sameValue(all.slice(0, start.length), start);
+  // An empty term matches no node, so to add to it is to widen it.
   const isKept = (term: Value, at: number): boolean =>
-    ["matchExpressions", "matchFields"].every((field) => startsWith(now[at][field], term[field]));
+    sameValue(term, undefined)
+      ? sameValue(now[at], undefined)
+      : ["matchExpressions", "matchFields"].every((field) => startsWith(now[at][field], term[field]));
   return old.length === 0 || (old.length === now.length && old.every(isKept));
 }
 
-const completionsOf = (spec: Value): unknown => spec.completions ?? (spec.parallelism === undefined ? 1 : undefined);
 const isBound = ({ live }: Update): boolean => live.status?.phase === "Bound";
 const hasType = ({ live, next }: Update, type: string): boolean[] => [live, next].map((it) => it.spec?.type === type);
 /** The API server keeps what it allocated when an update leaves it out. */
@@ -132,17 +132,18 @@ const IMMUTABLE: Record<string, Record<string, Immutable>> = {
     ...SELECTOR,
     "spec.template": { part: jobTemplate },
     "spec.completions": {
-      unless: ({ live, next }, _, after) =>
-        completionsOf(live.spec) === completionsOf(next.spec) ||
-        (next.spec.completionMode === "Indexed" && after === (next.spec.parallelism ?? 1)),
+      unless: ({ next: { spec } }, _, after) => spec.completionMode === "Indexed" && after === (spec.parallelism ?? 1),
     },
     "spec.completionMode": { default: "NonIndexed" },
     "spec.podFailurePolicy": {
       part: (policy) =>
-        policy?.rules?.map((rule: Value) => ({
-          ...rule,
-          onPodConditions: rule.onPodConditions?.map((it: Value) => ({ ...it, status: it.status || "True" })),
-        })),
+        policy && {
+          ...policy,
+          rules: policy.rules?.map((rule: Value) => ({
+            ...rule,
+            onPodConditions: rule.onPodConditions?.map((it: Value) => ({ ...it, status: it.status || "True" })),
+          })),
+        },
     },
     "spec.backoffLimitPerIndex": FIXED,
     "spec.managedBy": FIXED,
@@ -216,6 +217,10 @@ const IMMUTABLE: Record<string, Record<string, Immutable>> = {
       ]),
     ),
     "spec.volumeMode": { default: "Filesystem" },
+    "spec.volumeAttributesClassName": {
+      unless: ({ release }, _, after) => after !== undefined || !release.gates.VolumeAttributesClass,
+      rule: "cannot be removed",
+    },
     "spec.nodeAffinity": { unless: ({ release }, before) => !before || release.gates.MutablePVNodeAffinity },
   },
   StorageClass: {
@@ -233,22 +238,6 @@ const IMMUTABLE: Record<string, Record<string, Immutable>> = {
   ResourceQuota: { "spec.scopes": { part: (scopes: string[] = []) => [...new Set(scopes)].sort() } },
 };
 
-/** Maps, and structs that the server writes whether or not they were given. */
-const ALWAYS_THERE =
-  /^(labels|annotations|nodeSelector|matchLabels|requests|limits|overhead|parameters|volumeAttributes|options|resources|metadata|status|emptyDir|preference)$/;
-
-/** To the server any other empty struct differs from none, which `canonical` overlooks. */
-function markEmpty(value: Value, field: string): unknown {
-  if (Array.isArray(value)) return value.map((item) => markEmpty(item, field));
-  if (typeof value !== "object") return value;
-  const entries = Object.entries(value).map(([key, item]) =>
-    key === "securityContext" && value.containers && sameValue(item, undefined) ? [] : [key, markEmpty(item, key)],
-  );
-  return Object.values(value).some((item) => item !== "") || ALWAYS_THERE.test(field)
-    ? Object.fromEntries(entries)
-    : { [WITHHELD_FIELD]: "empty" };
-}
-
 /** The deepest field of the new value that holds all of the difference. */
 function differenceAt(before: Value, after: Value): Path {
   if (typeof before !== "object" || typeof after !== "object" || before.length !== after.length) return [];
@@ -265,39 +254,15 @@ function isEqual(before: Value, after: Value): boolean {
   return Object.keys({ ...before, ...after }).every((key) => isEqual(before[key], after[key]));
 }
 
-/** Fields that have no bearing on placement, and that the server drops while their gate is off. */
-const GATED_FIELDS = new Map<string, Gate>([
-  ["hostnameOverride", "HostnameOverride"],
-  ["hostUsers", "UserNamespacesSupport"],
-  ["procMount", "ProcMountType"],
-  ["resizePolicy", "InPlacePodVerticalScaling"],
-  ["restartPolicyRules", "ContainerRestartRules"],
-  ["seLinuxChangePolicy", "SELinuxChangePolicy"],
-  ["stopSignal", "ContainerStopSignals"],
-  ["supplementalGroupsPolicy", "SupplementalGroupsPolicy"],
-]);
-
-function withoutDisabledFields(object: KubeObject, release: Release): KubeObject {
-  if (!["Pod", "Job"].includes(object.kind)) return object;
-  const path = [...templatePathOf(object)!, "spec"];
-  const isDropped = (field: string, value: Value): boolean =>
-    (GATED_FIELDS.has(field) && !release.gates[GATED_FIELDS.get(field)!]) ||
-    (field === "lifecycle" && !value.preStop && !value.postStart && !value.stopSignal);
-  const text = JSON.stringify(valueAt(object, path));
-  const spec = JSON.parse(text, (field, value) => (isDropped(field, value) ? undefined : value)) as PodSpec;
-  dropDisabledFields(spec, release);
-  return withValueAt(object, path, spec);
-}
-
 export function validateUpdate(stored: KubeObject, given: KubeObject, release: Release): Problem[] {
-  const [live, next] = [withoutDisabledFields(stored, release), withoutDisabledFields(given, release)];
+  const [live, next] = [asStored(stored, release), asStored(given, release)];
   const update = { live, next, release };
   return Object.entries(IMMUTABLE[live.kind] ?? {}).flatMap(([field, { part, unless, rule, ...fixed }]) => {
     const at = field.split(".");
     const [before, after] = [valueAt(live, at), valueAt(next, at)];
     const [old, now] = [before, after]
       .map((value) => (isComplete(live) ? markEmpty(value, at.at(-1)!) : value))
-      .map((value) => canonical((part ? part(value, update) : value) ?? fixed.default, at.at(-1)));
+      .map((value) => canonical(part ? part(value, update) : value, at.at(-1)) ?? fixed.default);
     if (isEqual(old, now) || unless?.(update, before, after)) return [];
     const inner = rule || field.endsWith("elector") ? [] : differenceAt(old, now);
     const path = [...at, ...inner.filter((step) => step !== WITHHELD_FIELD)];

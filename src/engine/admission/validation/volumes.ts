@@ -2,6 +2,7 @@
 import { isDnsSubdomain } from "../../../kube/names.js";
 import {
   all,
+  atMost,
   atMostOneOf,
   between,
   each,
@@ -18,9 +19,11 @@ import {
   struct,
   unique,
   unlessZero,
+  when,
   type Check,
   type Value,
 } from "./checks.js";
+import { isDroppedVolume } from "../defaults.js";
 import { fieldRef, RESOURCE_FIELD_REF } from "./container-fields.js";
 import {
   amount,
@@ -102,6 +105,10 @@ const iscsiName = format("an iSCSI name", (text) =>
   /^(iqn\.\d{4}-\d{2}\.[-.a-zA-Z0-9]+:[^,;*&$|\s]+|eui.[a-zA-Z0-9]{16}|naa.[a-zA-Z0-9]{32})$/.test(text),
 );
 
+const hostPorts = format("a list of host:port", (text) =>
+  text.split(",").every((it) => /^(\[[^[\]]*\]|[^:[\]]*):[^:[\]]*$/.test(it)),
+);
+
 /** What pods and PersistentVolumes have alike. */
 export const STORAGE_SOURCES: Record<string, Check> = {
   hostPath: object({
@@ -111,22 +118,36 @@ export const STORAGE_SOURCES: Record<string, Check> = {
   nfs: needs("server", { path: required(format("an absolute path", (text) => text.startsWith("/"))) }),
   awsElasticBlockStore: needs("volumeID", { partition: byte }),
   gcePersistentDisk: needs("pdName", { partition: byte }),
-  azureDisk: needs("diskName diskURI", {
-    cachingMode: oneOf("None ReadOnly ReadWrite"),
-    kind: oneOf("Shared Dedicated Managed"),
-  }),
-  azureFile: needs("secretName shareName"),
+  azureDisk: needs(
+    "diskName diskURI",
+    { cachingMode: oneOf("None ReadOnly ReadWrite"), kind: oneOf("Shared Dedicated Managed") },
+    refuse("diskURI", "diskURI starts with /subscriptions/ for kind Managed, and otherwise with https://", (it) => {
+      return it.diskURI && !it.diskURI.startsWith(it.kind === "Managed" ? "/subscriptions/" : "https://");
+    }),
+  ),
+  azureFile: needs("secretName shareName", { secretNamespace: format("a namespace", Boolean) }),
   cephfs: needs("monitors"),
   cinder: needs("volumeID", { secretRef: namedReference }),
   fc: object(
-    { lun: byte },
+    {},
+    when(({ targetWWNs }) => targetWWNs?.length, object({ lun: byte })),
     refuse("", "fc needs either targetWWNs and lun, or wwids", ({ targetWWNs, wwids, lun }) =>
       targetWWNs?.length ? wwids?.length || lun === undefined : !wwids?.length,
     ),
   ),
-  flexVolume: needs("driver"),
-  flocker: refuse("", "flocker needs either datasetName or datasetUUID", (it) => !it.datasetName === !it.datasetUUID),
-  glusterfs: needs("endpoints path"),
+  flexVolume: needs("driver", {
+    options: map(
+      format(
+        "an option outside kubernetes.io and k8s.io",
+        (key) => !/^([^/]*\.)?(kubernetes|k8s)\.io(\/|$)/i.test(key),
+      ),
+    ),
+  }),
+  flocker: object(
+    { datasetName: format('a name without "/"', (text) => !text.includes("/")) },
+    refuse("", "flocker needs either datasetName or datasetUUID", (it) => !it.datasetName === !it.datasetUUID),
+  ),
+  glusterfs: needs("endpoints path", { endpointsNamespace: dnsLabel }),
   iscsi: needs(
     "targetPortal",
     { iqn: required(iscsiName), initiatorName: iscsiName, lun: byte },
@@ -138,7 +159,7 @@ export const STORAGE_SOURCES: Record<string, Check> = {
   ),
   photonPersistentDisk: needs("pdID"),
   portworxVolume: needs("volumeID"),
-  quobyte: needs("volume", { registry: required(format("a list of host:port", (text) => text.includes(":"))) }),
+  quobyte: needs("volume", { registry: required(hostPorts), tenant: atMost(64) }),
   rbd: needs("monitors image"),
   scaleIO: needs("gateway system volumeName"),
   storageos: object({
@@ -205,16 +226,18 @@ const POD_SOURCES: Record<string, Check> = {
   }),
   csi: object({ driver: driverName, nodePublishSecretRef: object({ name: required(objectName) }) }),
   gitRepo: needs("repository", { directory: relativePath }),
-  image: gated("ImageVolume", object({ pullPolicy: unlessZero(oneOf("Always IfNotPresent Never")) })),
+  image: object({ pullPolicy: unlessZero(oneOf("Always IfNotPresent Never")) }),
 };
 
-const oneSource = (sources: string[]): Check => atMostOneOf(sources.join(" "));
-const SOURCE_NAMES = Object.keys(POD_SOURCES);
+const VOLUME = object(
+  { name: required(dnsLabel), ...POD_SOURCES },
+  atMostOneOf(Object.keys(POD_SOURCES).join(" ")),
+  refuse("name", "with an initiatorName, the name and targetPortal have at most 63 characters", ({ name, iscsi }) => {
+    return iscsi?.initiatorName !== undefined && `${name}${iscsi.targetPortal}`.length > 63;
+  }),
+);
 
 export const VOLUMES = list(
-  object(
-    { name: required(dnsLabel), ...POD_SOURCES },
-    gated("ImageVolume", oneSource(SOURCE_NAMES), oneSource(SOURCE_NAMES.filter((name) => name !== "image"))),
-  ),
+  when((volume, { release }) => !isDroppedVolume(volume, release), VOLUME),
   unique("name"),
 );
