@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { check } from "../../src/api/check.js";
 import { fix } from "../../src/api/fix.js";
+import { simulate } from "../../src/api/simulate.js";
 import { yamlOf } from "../support/fix-scenes.js";
 import { applied } from "../support/objects.js";
 import { PAGE_IDS, pageOf, sceneOf } from "../support/rule-pages.js";
@@ -92,8 +93,7 @@ const fixIn = async (rule, scene) => (await checkScene(scene)).findings.find((it
 const OF_PAGES: typeof MORE = [];
 for (const rule of PAGE_IDS) {
   const scene = sceneOf(pageOf(rule), "Bad");
-  // `berth fix` makes only the fixes of `check`, not those of a simulation.
-  if (!scene.steps && (await fixIn(rule, scene))) OF_PAGES.push([rule, /./, scene]);
+  if (await fixIn(rule, scene)) OF_PAGES.push([rule, /./, scene]);
 }
 
 const KINDS = "deploy,rs,ds,pdb,netpol,ing,pvc,pod";
@@ -142,8 +142,8 @@ afterAll(async () => {
   await plane?.close();
 });
 
-test("many rules' pages show a fix", () => {
-  expect(OF_PAGES.length).toBeGreaterThan(PAGE_IDS.length * 0.4);
+test("most rules have a fix among these", () => {
+  expect(new Set([...OF_PAGES, ...MORE].map(([rule]) => rule)).size).toBeGreaterThan(PAGE_IDS.length / 2);
 });
 
 test.each([...OF_PAGES, ...MORE])("%s", async (rule, words, scene) => {
@@ -153,7 +153,8 @@ test.each([...OF_PAGES, ...MORE])("%s", async (rule, words, scene) => {
   const path = join(plane.folder, "manifests.yaml");
   writeFileSync(path, yamlOf(...manifests));
   await setUp(cluster);
-  await plane.startControllers(["deployment", "replicaset", "daemonset", "persistentvolume-binder"]);
+  const controllers = ["deployment", "replicaset", "daemonset", "persistentvolume-binder"];
+  await plane.startControllers(scene.steps ? [...controllers, "disruption"] : controllers);
   // A pod that comes before its volume is Available is sent to the provisioner, and waits for it for good.
   await until("the volumes", async () =>
     (await plane.api.list("v1", "PersistentVolume")).every(({ status }) => status.phase !== "Pending"),
@@ -172,7 +173,9 @@ test.each([...OF_PAGES, ...MORE])("%s", async (rule, words, scene) => {
   );
   if (wanted) {
     const nodes = all.filter(({ kind }) => kind === "Node");
-    const count = wanted.kind === "DaemonSet" ? nodes.length : (wanted.spec.replicas ?? 1);
+    // A fix's command may have scaled it.
+    const { replicas = 1 } = (command?.includes(" scale ") ? await plane.api.get(wanted) : wanted).spec;
+    const count = wanted.kind === "DaemonSet" ? nodes.length : replicas;
     const isDone = async () => {
       const pods = (await plane.api.list("v1", "Pod")).filter(({ metadata }) => metadata.name.startsWith("web"));
       const { metadata, status } = await plane.api.get(wanted);
@@ -183,6 +186,10 @@ test.each([...OF_PAGES, ...MORE])("%s", async (rule, words, scene) => {
     };
     await until(`${count} running pods`, isDone, 20);
   }
-  const { findings } = await check({ kubeconfig: plane.kubeconfig, allNamespaces: true });
+  const live = { kubeconfig: plane.kubeconfig, allNamespaces: true };
+  const { findings } = await (scene.steps ? simulate({ ...live, steps: [scene.steps] }) : check(live));
   expect(findings.filter((it) => it.rule === rule && it.severity !== "info")).toEqual([]);
+  // The steps are kubectl's own, and must now run to their end.
+  for (const line of scene.steps?.trim().split("\n") ?? [])
+    await kubectl([...line.split(" ").slice(2), "--timeout=30s"]);
 });
