@@ -3,7 +3,7 @@ import { formatRequirement, type Requirement } from "../../kube/selector.js";
 import { evidenceLines } from "./shared/cause-rule.js";
 import type { Violation } from "../finding.js";
 import { missesOf, nodesMeeting, selectedNodes } from "./shared/node-sets.js";
-import { driftsOf, type Drift } from "./shared/observed-pools.js";
+import { labelDriftsOf, type Drift } from "./shared/observed-pools.js";
 import type { CheckedWorkload } from "./shared/checked-workload.js";
 import { workloadRule } from "./shared/workload-rule.js";
 import {
@@ -75,12 +75,8 @@ function partialMatch(
   // A DaemonSet that covers most of a pool is probably meant for all of it.
   const isGap = ({ newer, holders, others }: Drift): boolean =>
     newer === "lack" || (subject.isDaemonSet && !newer && holders.length > others.length);
-  const drift = driftsOf(cluster).find(
-    (it) =>
-      it.type === "label" &&
-      it.key === requirement.key &&
-      isGap(it) &&
-      it.holders.some((node) => matching.includes(node)),
+  const drift = labelDriftsOf(cluster, requirement.key).find(
+    (it) => isGap(it) && it.holders.some((node) => matching.includes(node)),
   );
   return (
     drift &&
@@ -106,7 +102,7 @@ export default workloadRule(
       const { operator, key } = written.requirement;
       const isExclusion = operator === "NotIn" || operator === "DoesNotExist";
       // Without manifests, `pool-drift` reports this once for the nodes, not once for each workload.
-      const isLeftToNodes = !submitted && driftsOf(subject.cluster).some((it) => it.key === key && it.newer === "lack");
+      const isLeftToNodes = !submitted && labelDriftsOf(subject.cluster, key).some(({ newer }) => newer === "lack");
       if (isLeftToNodes || key === "kubernetes.io/hostname") continue;
       const found = isExclusion ? emptyExclusion(subject, written) : partialMatch(subject, written, all);
       if (found) return found;

@@ -12,6 +12,7 @@ import { listOf, namesOf, plural } from "../wording.js";
 import { scaleUpFor, type AddedNode } from "../state/scale-up.js";
 import type { BlockedEviction, DrainResult } from "../state/results.js";
 import type { Simulator } from "../../engine/simulator/simulator.js";
+import { hasPools } from "../../engine/autoscaling/offer.js";
 
 export interface DrainOptions {
   podSelector?: string;
@@ -130,6 +131,7 @@ export class Drainer {
 
   private scaleUp(): boolean {
     const { cluster } = this.simulator;
+    if (!hasPools(cluster)) return false;
     const waiting = cluster.pods.waiting.filter(({ simulated }) => simulated);
     const added = scaleUpFor(this.simulator, new Set(waiting.map((pod) => workloadIdOf(cluster, pod))));
     this.added.push(...added);

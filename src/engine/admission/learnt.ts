@@ -81,7 +81,16 @@ function switchesOf(metadata: PodTemplate["metadata"], spec: PodSpec): string[] 
   return [...injectorSwitches(metadata), ...(spec.hostNetwork ? ["podNetwork=off"] : [])];
 }
 
+const gotSomething = (it: Witness): boolean =>
+  it.containers.length + it.tolerations.length + Object.keys(it.nodeSelector).length > 0;
+
 function peersBySwitches(seen: ObservedNamespace): { namespace: KubeObject | undefined; peers: Map<string, Peers> } {
+  const peers = new Map<string, Peers>();
+  const mayShow = (pod: Pod): boolean => {
+    const template = observedTemplateOf(seen, pod.shape);
+    return template !== undefined && gotSomething(witnessOf(seen, pod, template));
+  };
+  if (!seen.samples.some(mayShow)) return { namespace: seen.namespace, peers };
   const newest = new Map<PodShape, Pod>();
   for (const pod of seen.pods)
     if (!isFinished(pod) && pod.createdAt > (newest.get(pod.shape)?.createdAt ?? -1)) newest.set(pod.shape, pod);
@@ -91,9 +100,6 @@ function peersBySwitches(seen: ObservedNamespace): { namespace: KubeObject | und
     const template = isAdopted ? undefined : observedTemplateOf(seen, pod.shape);
     return template ? witnessOf(seen, pod, template) : [];
   });
-  const peers = new Map<string, Peers>();
-  const gotSomething = (it: Witness): boolean =>
-    it.containers.length + it.tolerations.length + Object.keys(it.nodeSelector).length > 0;
   if (!witnesses.some(gotSomething)) return { namespace: seen.namespace, peers };
   witnesses.sort((a, b) => b.pod.createdAt - a.pod.createdAt || compareText(a.pod.id, b.pod.id));
   for (const [key, all] of groupBy(witnesses, ({ template }) => switchesOf(template.metadata, template.spec).join()))

@@ -63,7 +63,7 @@ type PluginName = keyof typeof PLUGINS;
 
 /** `on` if a live pod got what its template lacks, `off` if pods lack it. */
 function evidenceIn(seen: ObservedNamespace): Record<PluginName, Set<"on" | "off">> {
-  const shapes = [...new Set(seen.pods.map(({ shape }) => shape))];
+  const shapes = seen.samples.map(({ shape }) => shape);
   const of = (hasAll: (typeof PLUGINS)[PluginName]): Set<"on" | "off"> =>
     new Set(
       shapes.flatMap((shape) => {

@@ -65,8 +65,8 @@ function absentAccount(
     : { field, name };
 }
 
-function accountsInUse({ pods }: ObservedNamespace): Set<string | undefined> {
-  return new Set(pods.map(({ shape: { spec } }) => spec.serviceAccountName || spec.serviceAccount));
+function accountsInUse({ samples }: ObservedNamespace): Set<string | undefined> {
+  return new Set(samples.map(({ shape: { spec } }) => spec.serviceAccountName || spec.serviceAccount));
 }
 
 /** The account that a pod names, if the dump shows neither that it exists nor that it does not. */

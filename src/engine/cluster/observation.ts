@@ -41,21 +41,37 @@ export class Observation {
       kind === "Namespace" ? metadata.name : metadata.namespace,
     );
     const objects = new Map(this.objectsByNamespace.get(name)?.map((object) => [idOf(object), object]));
-    const pods: Pod[] = [];
-    for (const alike of this.podsByNamespace.get(name) ?? [])
-      for (const pod of alike) if (!pod.simulated) pods.push(pod);
+    const groups = this.podsByNamespace.get(name) ?? [];
     this.nodes ??= new Map(this.allObjects.filter(({ kind }) => kind === "Node").map((it) => [it.metadata.name, it]));
-    return { namespace: objects.get(`Namespace/${name}`), pods, objects, nodes: this.nodes };
+    return new ObservedNamespace(objects.get(`Namespace/${name}`), groups, objects, this.nodes);
   }
 }
 
-export interface ObservedNamespace {
-  namespace: KubeObject | undefined;
-  pods: readonly Pod[];
-  /** By id. */
-  objects: ReadonlyMap<string, KubeObject>;
-  /** All of the cluster's, by name. */
-  nodes: ReadonlyMap<string, KubeObject>;
+export class ObservedNamespace {
+  private known: readonly Pod[] | undefined;
+
+  /**
+   * @param objects By id.
+   * @param nodes All of the cluster's, by name.
+   */
+  constructor(
+    readonly namespace: KubeObject | undefined,
+    private readonly podsByShape: readonly (readonly Pod[])[],
+    readonly objects: ReadonlyMap<string, KubeObject>,
+    readonly nodes: ReadonlyMap<string, KubeObject>,
+  ) {}
+
+  get pods(): readonly Pod[] {
+    if (this.known) return this.known;
+    const pods: Pod[] = [];
+    for (const alike of this.podsByShape) for (const pod of alike) if (!pod.simulated) pods.push(pod);
+    return (this.known = pods);
+  }
+
+  /** One pod of each shape, for what replicas have in common. */
+  get samples(): Pod[] {
+    return this.podsByShape.flatMap((pods) => pods.find(({ simulated }) => !simulated) ?? []);
+  }
 }
 
 export function asSeen(seen: ObservedNamespace): ObservedNamespace {

@@ -114,7 +114,7 @@ function scaleDown(surplus: Pod[], ordered: boolean): Action[] {
 /** Keeps the two fields that decide which revision a missing pod gets. */
 function statusUpdate(set: StatefulSet, pods: Pod[]): Action[] {
   const { status } = set;
-  if (!status || status.currentRevision === status.updateRevision) return [];
+  if (!status?.currentRevision || status.currentRevision === status.updateRevision) return [];
   const isDone =
     set.spec.updateStrategy?.type !== "OnDelete" &&
     pods.length === replicasOf(set) &&

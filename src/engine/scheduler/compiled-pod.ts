@@ -46,10 +46,12 @@ export class CompiledPod {
   readonly foreign: boolean;
   /** The pod sets `nodeName`, so only the kubelet judges it. */
   readonly direct: boolean;
+  /** The kinds of object that it depends on. */
+  readonly reads: readonly string[];
   private readonly context: PluginContext;
   private compiledScorers: WeightedScorer[] | undefined;
-  private readonly reads: readonly string[];
-  private readonly compiledAt: number;
+  /** `objects.changeCount` when it was last found not to be stale. */
+  private checkedAt: number;
   private readonly stamp: number;
   private readonly baseStamp: number;
   private seenMovements: number;
@@ -94,7 +96,7 @@ export class CompiledPod {
     this.constraints = constraints;
     this.doubts = allDoubts;
     this.reads = reads;
-    this.compiledAt = cluster.objects.changeCount;
+    this.checkedAt = cluster.objects.changeCount;
     this.stamp = cluster.stamp(this.reads);
     this.baseStamp = cluster.stamp(ALWAYS_READ);
     this.seenMovements = cluster.movements.count;
@@ -107,7 +109,10 @@ export class CompiledPod {
 
   /** An object that it read has changed, so it must be compiled again. */
   get isStale(): boolean {
-    return this.cluster.objects.changeCount !== this.compiledAt && this.cluster.stamp(this.reads) !== this.stamp;
+    const { changeCount } = this.cluster.objects;
+    if (changeCount !== this.checkedAt && this.cluster.stamp(this.reads) !== this.stamp) return true;
+    this.checkedAt = changeCount;
+    return false;
   }
 
   /** A `suppose` is still in effect. Cached results do not reflect it. */

@@ -213,3 +213,29 @@ test("a pod that is not tried again would have found no place", () => {
   );
   expect(spared).toBeGreaterThan(100);
 });
+
+test("a pod is tried again once the pod that it avoids has left a cordoned node of the zone", () => {
+  const node = (name, unschedulable) => ({
+    apiVersion: "v1",
+    kind: "Node",
+    metadata: { name, labels: { zone: "a" } },
+    spec: { unschedulable },
+    status: { allocatable: { pods: "10" } },
+  });
+  const avoiding = [{ labelSelector: { matchLabels: { app: "web" } }, topologyKey: "zone" }];
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: avoiding } };
+  const { cluster, placer, podOf } = start({
+    objects: [node("cordoned", true), node("open", false)],
+    templates: [
+      { metadata: { labels: { app: "web" } }, spec: { containers: [] } },
+      { metadata: { labels: {} }, spec: { containers: [], affinity } },
+    ],
+  });
+  const [old, waiting] = [{ ...podOf(0, "old"), nodeName: "cordoned" }, podOf(1)];
+  cluster.apply({ type: "put-pod", pod: old });
+  expect(placer.place(waiting)).toBeUndefined();
+  expect(unschedulableShapes(cluster)(waiting.shape)).toBe(true);
+  cluster.apply({ type: "delete-pod", id: old.id });
+  expect(unschedulableShapes(cluster)(waiting.shape)).toBe(false);
+  expect(placer.place(waiting).node.name).toBe("open");
+});

@@ -73,6 +73,8 @@ export interface Constraint {
    * scope `cluster` the default is true.
    */
   affectedBy?: (pod: Pod) => boolean;
+  /** `affectedBy` is false for the pods of all other namespaces. */
+  namespaces?: readonly string[];
   /**
    * The label keys that `observe` reads. Failing nodes that agree in these and in their taints share an observation. If
    * unset, each node gets its own.

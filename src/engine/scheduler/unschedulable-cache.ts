@@ -7,6 +7,9 @@ import type { CompiledPod } from "./compiled-pod.js";
 import type { Constraint } from "./plugin.js";
 import { Memo } from "../../util/memo.js";
 import { passesEverywhere } from "./columns.js";
+import { groupBy } from "../../util/group-by.js";
+import { SetIndex } from "../cluster/set-index.js";
+import { notCordoned } from "./plugins/node-unschedulable.js";
 
 const affectedByAny = (): boolean => true;
 
@@ -14,6 +17,7 @@ const affectedByAny = (): boolean => true;
 interface PodMovements {
   /** One of each shape. */
   pods: Pod[];
+  byNamespace: Map<string, Pod[]>;
   vacated: NodeState[];
 }
 
@@ -21,37 +25,42 @@ interface PodMovements {
 function movementsSince(cluster: Cluster, count: number): PodMovements | undefined {
   const isLittle = cluster.movements.count - count <= cluster.nodes.length + 16;
   const movements = isLittle ? cluster.movements.since(count) : undefined;
-  return (
-    movements && {
-      pods: [...new Map(movements.map(({ pod }) => [pod.shape, pod])).values()],
-      vacated: [...new Set(movements.filter(({ delta }) => delta < 0).map(({ node }) => node))],
-    }
-  );
+  if (!movements) return undefined;
+  const pods = [...new Map(movements.map(({ pod }) => [pod.shape, pod])).values()];
+  return {
+    pods,
+    byNamespace: groupBy(pods, ({ shape }) => shape.namespace),
+    vacated: [...new Set(movements.filter(({ delta }) => delta < 0).map(({ node }) => node))],
+  };
+}
+
+function isAffected(
+  { affectedBy = affectedByAny, namespaces }: Constraint,
+  { pods, byNamespace }: PodMovements,
+): boolean {
+  return namespaces ? namespaces.some((it) => byNamespace.get(it)?.some(affectedBy)) : pods.some(affectedBy);
 }
 
 /** A pod that found no node, even by preemption. It need not be tried again until something happens that could help. */
 class UnschedulablePod {
-  private seenMovements: number;
-  private readonly watchers: ((pod: Pod) => boolean)[];
+  readonly markedAt: number;
+  /** Those in which a pod that moves could help it. Undefined if any pod could, or one that leaves a cordoned node. */
+  readonly namespaces: readonly string[] | undefined;
+  private readonly watchers: Constraint[];
 
-  constructor(private readonly compiled: CompiledPod) {
-    this.seenMovements = compiled.cluster.movements.count;
+  constructor(readonly compiled: CompiledPod) {
+    const { cluster, constraints } = compiled;
+    this.markedAt = cluster.movements.count;
     // A cluster-wide constraint that passes everywhere cannot be the blocker, so changes to it cannot help.
-    const isIdle = (it: Constraint): boolean => it.scope === "cluster" && passesEverywhere(compiled.cluster, it);
-    this.watchers = compiled.constraints
-      .filter((it) => !isIdle(it))
-      .flatMap(({ affectedBy, scope }) => affectedBy ?? (scope === "cluster" ? affectedByAny : []));
+    const isIdle = (it: Constraint): boolean => it.scope === "cluster" && passesEverywhere(cluster, it);
+    this.watchers = constraints.filter((it) => (it.affectedBy ?? it.scope === "cluster") && !isIdle(it));
+    const isNarrow = constraints.includes(notCordoned) && this.watchers.every(({ namespaces }) => namespaces);
+    this.namespaces = isNarrow ? this.watchers.flatMap(({ namespaces }) => namespaces!) : undefined;
   }
 
-  /** Whether the pod is still unschedulable. Discard the entry once this returns false. */
-  holds(movementsOf: (since: number) => PodMovements | undefined): boolean {
-    const { cluster, isStale } = this.compiled;
-    if (isStale) return false;
-    if (this.seenMovements === cluster.movements.count) return true;
-    const moved = movementsOf(this.seenMovements);
-    this.seenMovements = cluster.movements.count;
-    if (!moved || this.watchers.some((affectedBy) => moved.pods.some(affectedBy))) return false;
-    return !moved.vacated.some((node) => this.mayGoTo(node));
+  mayBeHelpedBy(moved: PodMovements | undefined): boolean {
+    if (!moved || this.compiled.isStale) return true;
+    return this.watchers.some((it) => isAffected(it, moved)) || moved.vacated.some((node) => this.mayGoTo(node));
   }
 
   private mayGoTo(node: NodeState): boolean {
@@ -64,11 +73,78 @@ class UnschedulablePod {
   }
 }
 
-const newUnschedulableCache = (): WeakMap<PodShape, UnschedulablePod> => new WeakMap();
+/** A drain settles thousands of times, and each time only a few of the pods that wait need a look. */
+class UnschedulablePods {
+  private readonly byShape = new Map<PodShape, UnschedulablePod>();
+  /** Marked since the last review. The others held at `reviewedAt`. */
+  private readonly fresh = new Set<UnschedulablePod>();
+  private readonly byNamespace = new SetIndex<string | undefined, UnschedulablePod>();
+  /** The kinds that any of them reads. */
+  private readonly reads: string[] = [];
+  private stamp = 0;
+  private reviewedAt = 0;
+  private tidyAt = 0;
+
+  constructor(private readonly cluster: Cluster) {}
+
+  has(shape: PodShape): boolean {
+    return this.byShape.has(shape);
+  }
+
+  add(entry: UnschedulablePod): void {
+    const { shape } = entry.compiled.pod;
+    const earlier = this.byShape.get(shape);
+    if (earlier) this.remove(earlier);
+    if (this.byShape.size >= this.tidyAt) {
+      for (const [other, it] of this.byShape) if (!this.cluster.pods.hasShape(other)) this.remove(it);
+      this.tidyAt = 2 * this.byShape.size + 16;
+    }
+    this.byShape.set(shape, entry);
+    this.fresh.add(entry);
+  }
+
+  /** Forgets those that something could have helped. */
+  review(): void {
+    const { cluster, fresh, reads } = this;
+    const known = new Memo<number, PodMovements | undefined>(64);
+    const movedSince = (count: number): PodMovements | undefined =>
+      known.get(count, () => movementsSince(cluster, count));
+    if (this.byShape.size > fresh.size) {
+      const moved = movedSince(this.reviewedAt);
+      for (const entry of this.suspects(moved)) if (!fresh.has(entry) && entry.mayBeHelpedBy(moved)) this.remove(entry);
+    }
+    for (const entry of fresh) {
+      for (const kind of entry.compiled.reads) if (!reads.includes(kind)) reads.push(kind);
+      if (entry.mayBeHelpedBy(movedSince(entry.markedAt))) this.remove(entry);
+      else this.index(entry, 1);
+    }
+    fresh.clear();
+    this.stamp = cluster.stamp(reads);
+    this.reviewedAt = cluster.movements.count;
+  }
+
+  private suspects(moved: PodMovements | undefined): UnschedulablePod[] {
+    const isWide = !moved || this.cluster.stamp(this.reads) !== this.stamp || moved.vacated.some((it) => !it.cordoned);
+    if (isWide) return [...this.byShape.values()];
+    const namespaces = moved.pods.length > 0 ? [undefined, ...moved.byNamespace.keys()] : [];
+    return [...new Set(namespaces.flatMap((it) => [...this.byNamespace.get(it)]))];
+  }
+
+  private remove(entry: UnschedulablePod): void {
+    this.byShape.delete(entry.compiled.pod.shape);
+    if (!this.fresh.delete(entry)) this.index(entry, -1);
+  }
+
+  private index(entry: UnschedulablePod, delta: 1 | -1): void {
+    for (const namespace of entry.namespaces ?? [undefined]) this.byNamespace.update(namespace, entry, delta);
+  }
+}
+
+const newUnschedulablePods = (cluster: Cluster): UnschedulablePods => new UnschedulablePods(cluster);
 
 /** Records that no pod of this shape can be placed. `compiled` must be in sync with the cluster. */
 export function markUnschedulable(compiled: CompiledPod): void {
-  compiled.cluster.derived(newUnschedulableCache, []).set(compiled.pod.shape, new UnschedulablePod(compiled));
+  compiled.cluster.derived(newUnschedulablePods, []).add(new UnschedulablePod(compiled));
 }
 
 /**
@@ -76,13 +152,7 @@ export function markUnschedulable(compiled: CompiledPod): void {
  * until the cluster changes.
  */
 export function unschedulableShapes(cluster: Cluster): (shape: PodShape) => boolean {
-  const known = cluster.derived(newUnschedulableCache, []);
-  const moved = new Memo<number, PodMovements | undefined>(64);
-  const movementsOf = (since: number): PodMovements | undefined =>
-    moved.get(since, () => movementsSince(cluster, since));
-  return (shape) => {
-    if (known.get(shape)?.holds(movementsOf)) return true;
-    known.delete(shape);
-    return false;
-  };
+  const known = cluster.derived(newUnschedulablePods, []);
+  known.review();
+  return (shape) => known.has(shape);
 }

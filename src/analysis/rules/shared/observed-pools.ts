@@ -99,6 +99,11 @@ export function driftsOf(cluster: Cluster): readonly Drift[] {
   return cluster.derived(findDrifts, ["Node"]);
 }
 
+export function labelDriftsOf(cluster: Cluster, key: string): Drift[] {
+  if (cluster.topology(key).complete) return [];
+  return driftsOf(cluster).filter((it) => it.type === "label" && it.key === key);
+}
+
 /** For each node label, the workloads whose pods select or spread by it. It reads every shape once. */
 export function labelUsers(cluster: Cluster): Map<string, Set<string>> {
   const users = new Map<string, Set<string>>();

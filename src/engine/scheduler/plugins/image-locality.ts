@@ -19,8 +19,8 @@ interface CachedImage {
 const imageNames = (node: NodeObject): string[] => (node.status?.images ?? []).flatMap(({ names = [] }) => names);
 const newCache = (): Memo<string, CachedImage> => new Memo(1024);
 
-// Indexing every node's images costs as much as several scans, and one pod needs only a few.
-const SCANS_BEFORE_INDEXING = 4;
+// Indexing every node's images costs as much as this many scans, and one pod needs only a few.
+const SCANS_BEFORE_INDEXING = 12;
 const newCounter = (): { scans: number } => ({ scans: 0 });
 
 function holdersOf(cluster: Cluster, name: string): NodeState[] {

@@ -122,6 +122,7 @@ function antiAffinityConstraint({ cluster }: PluginContext, term: AffinityTerm):
     tallies: [tally],
     perDomain: true,
     affectedBy: ({ shape }) => matches(shape),
+    namespaces: term.namespaceSelector ? undefined : term.namespaces,
     seesLabels: [term.topologyKey],
     check: (node) => tally.at(node) <= 0,
     observe: (node) => ({

@@ -2,7 +2,7 @@
 import { CORDON_TAINT, isTolerated } from "../../../kube/taints.js";
 import type { Constraint, Plugin } from "../plugin.js";
 
-const notCordoned: Constraint = {
+export const notCordoned: Constraint = {
   plugin: "NodeUnschedulable",
   code: "cordoned",
   scope: "node",

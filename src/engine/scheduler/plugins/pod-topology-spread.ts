@@ -8,7 +8,7 @@ import { spreadScorer } from "./spread-score.js";
 const NAME = "PodTopologySpread";
 const REASON = "node(s) didn't match pod topology spread constraints";
 
-function spreadConstraint(counts: SpreadCounts): Constraint {
+function spreadConstraint(counts: SpreadCounts, namespace: string): Constraint {
   const { topologyKey, maxSkew, minDomains } = counts.rule.source;
   return {
     plugin: NAME,
@@ -20,6 +20,7 @@ function spreadConstraint(counts: SpreadCounts): Constraint {
     subject: { type: "spread", counts },
     tallies: [counts.tally],
     affectedBy: (pod) => counts.selects(pod),
+    namespaces: [namespace],
     seesLabels: [topologyKey],
     check: (node) => counts.tally.covers(node) && counts.skewWith(node) <= maxSkew,
     observe(node) {
@@ -55,7 +56,7 @@ export const podTopologySpread: Plugin = {
     const keys = rules.map(({ source }) => context.cluster.topology(source.topologyKey));
     const all = rules.map((rule) => new SpreadCounts(context, rule, keys));
     return {
-      constraints: all.map(spreadConstraint),
+      constraints: all.map((counts) => spreadConstraint(counts, context.pod.shape.namespace)),
       track: (pod, node, delta, supposed) => all.forEach((counts) => counts.track(pod, node, delta, supposed)),
     };
   },
