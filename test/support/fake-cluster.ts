@@ -27,7 +27,8 @@ export async function fakeCluster(objects: object[] = []) {
   const api = await mockApi(({ path, query, reply, response }) => {
     if (state.down) return response.destroy();
     if (path === "/version") return reply({ gitVersion: state.version });
-    const kind = RESOURCES.find(({ plural, optional }) => !optional && path.endsWith(`/${plural}`))?.kind;
+    const isInstalled = (custom: string) => objects.some((it) => (it as Stored).kind === custom);
+    const kind = RESOURCES.find(({ kind, plural, optional }) => (!optional || isInstalled(kind)) && path.endsWith(`/${plural}`))?.kind;
     if (!kind || /calico/.test(path)) return reply({}, 404);
     if (state.forbidden.has(kind)) return reply({}, 403);
     const items = [...store.values()].filter((it) => it.kind === kind);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { fakeCluster } from "../../../test/support/fake-cluster.js";
 import { controlPlaneOf } from "../../engine/scheduler/profiles/default-profile.js";
+import { deployment, object } from "../../../test/support/objects.js";
 import { RESOURCES } from "../../input/client/resources.js";
 import { Mirror } from "./mirror.js";
 import { WatchedCluster } from "./watched-cluster.js";
@@ -20,10 +21,10 @@ const pod = (name, nodeName) => ({
 });
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
 
-async function watch(objects, forbidden = []) {
+async function watch(objects, forbidden = [], kinds = ["Node", "Pod", "Service", "NodePool"]) {
   const api = await fakeCluster(objects);
   api.state.forbidden = new Set(forbidden);
-  const resources = RESOURCES.filter(({ id }) => ["Node", "Pod", "Service", "NodePool"].includes(id));
+  const resources = RESOURCES.filter(({ id }) => kinds.includes(id));
   const watched = await WatchedCluster.connect(await api.connect(), { resources });
   expect(watched.health().state).toBe("syncing");
   const stop = new AbortController();
@@ -48,6 +49,22 @@ test("a heartbeat is no change, and a new label is one", async () => {
   api.put(node("a", {}, "2"));
   api.put(node("a", { pool: "edge" }, "2"));
   expect((await next)[0]).toMatchObject({ change: { object: { metadata: { labels: { pool: "edge" } } } } });
+});
+
+test("a Rollout has the template of its workloadRef, whichever comes first, until it is deleted", async () => {
+  const workloadRef = { apiVersion: "apps/v1", kind: "Deployment", name: "source" };
+  const rollout = object("argoproj.io/v1alpha1", "Rollout", "web", { spec: { replicas: 2, workloadRef } });
+  const { api, watched } = await watch([rollout], [], ["Deployment", "Rollout"]);
+  const stored = () => watched.cluster.objects.withId("Rollout/default/web");
+  for (const pool of ["old", "new"]) {
+    api.put(deployment("source", 0, { nodeSelector: { pool } }));
+    await eventually(() => expect(stored().spec.template.spec.nodeSelector).toEqual({ pool }));
+  }
+  api.remove(rollout);
+  await eventually(() => expect(stored()).toBeUndefined());
+  api.put(deployment("source", 1));
+  await once(watched, "change");
+  expect(stored()).toBeUndefined();
 });
 
 test("an outage makes it stale, and afterwards it has the missed changes and the server's new release", async () => {

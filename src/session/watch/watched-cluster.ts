@@ -5,6 +5,7 @@ import { readProfiles } from "../read-profiles.js";
 import type { Change, Cluster } from "../../engine/cluster/cluster.js";
 import { PodReader } from "../../engine/cluster/pod-reader.js";
 import type { Pod } from "../../engine/cluster/pod.js";
+import { referenceOf, withTemplateOf } from "../../engine/controllers/argo/workload-ref.js";
 import { storedForm, withStoredKind } from "../../engine/controllers/load-cluster.js";
 import { adoption } from "../../engine/controllers/revisions.js";
 import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
@@ -60,6 +61,8 @@ export class WatchedCluster extends EventEmitter<Events> {
   private readonly mirror: Mirror;
   private reader = new PodReader();
   private reads = 0;
+  /** By id, the Rollouts whose templates are in other objects, which may come or change later. */
+  private readonly referring = new Map<string, { reference: string; rollout: KubeObject }>();
 
   /** Asks the server for its release. Throws `ClusterError` if it cannot be reached. */
   static async connect(connection: Connection, options: WatchOptions = {}): Promise<WatchedCluster> {
@@ -100,7 +103,10 @@ export class WatchedCluster extends EventEmitter<Events> {
         resource,
         {
           upsert: (object) => this.upsert(object as KubeObject),
-          remove: (object) => this.remove(object as KubeObject),
+          remove: (object) => {
+            this.referring.delete(idOf(withStoredKind(object as KubeObject)));
+            this.remove(object as KubeObject);
+          },
           status: (status) => this.note(resource.id, status),
         },
         either,
@@ -115,7 +121,7 @@ export class WatchedCluster extends EventEmitter<Events> {
       const pod = this.reader.shape(this.reader.read(object as PodObject), this.cluster.controlPlane);
       return this.commit({ type: "put-pod", pod }, this.cluster.pods.get(pod.id), object);
     }
-    const stored = storedForm(liveObject(object, this.cluster.controlPlane.declarations));
+    const stored = storedForm(this.resolved(object));
     if (!stored) return this.remove(object);
     const before = this.cluster.objects.withId(idOf(stored));
     if (stored.kind === "ConfigMap" && isDeepStrictEqual(before, stored)) return;
@@ -123,6 +129,14 @@ export class WatchedCluster extends EventEmitter<Events> {
     // A Deployment's ReplicaSets come by their own watch.
     const [adopted] = stored.kind === "Deployment" ? [] : adoption(this.cluster, stored, "snapshot");
     this.commit(adopted ?? { type: "put", object: stored }, before, object);
+  }
+
+  private resolved(object: KubeObject): KubeObject {
+    const live = withStoredKind(liveObject(object, this.cluster.controlPlane.declarations));
+    const reference = referenceOf(live);
+    if (reference) this.referring.set(idOf(live), { reference, rollout: object });
+    else this.referring.delete(idOf(live));
+    return withTemplateOf(live, this.cluster.objects.withId(reference ?? ""));
   }
 
   private remove(object: KubeObject): void {
@@ -136,6 +150,10 @@ export class WatchedCluster extends EventEmitter<Events> {
   private commit(change: Change, before: ClusterEvent["before"], object: KubeObject): void {
     const applied = this.mirror.apply(change);
     this.emit("change", { change: applied, before, object });
+    // A Rollout that refers to a Rollout gets no template from it.
+    if (this.referring.size === 0 || object.kind === "Pod" || object.kind === "Rollout") return;
+    const id = idOf(object);
+    for (const { reference, rollout } of this.referring.values()) if (reference === id) this.upsert(rollout);
   }
 
   private note(kind: string, status: WatchStatus): void {
