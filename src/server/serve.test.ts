@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:https";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -109,15 +110,35 @@ test("a what-if that runs too long is stopped, while the probes and the webhook 
 });
 
 test.skipIf(process.platform !== "linux")("a worker that dies costs at most one request", async () => {
-  const server = await serve("--snapshot", snapshotOf(cluster));
+  const snapshot = snapshotOf(cluster);
+  const server = await serve("--snapshot", snapshot);
   expect((await server.simulate("cordon b")).status).toBe(200);
   const workers = readFileSync(`/proc/${server.pid}/task/${server.pid}/children`, "utf8").trim().split(" ");
   expect(workers).toHaveLength(2);
+  // They start again from what the main process keeps.
+  writeFileSync(snapshot, "{");
   for (const pid of workers) process.kill(Number(pid), "SIGKILL");
   for (const ask of [() => server.simulate("cordon b"), () => server.get("api/v1/explain?workload=deploy/edge")]) {
     expect([200, 500, 503]).toContain((await ask()).status);
     expect((await ask()).status).toBe(200);
   }
+});
+
+test("a changed snapshot reaches every worker", async () => {
+  const snapshot = snapshotOf(cluster);
+  const server = await serve("--snapshot", snapshot);
+  expect((await server.simulate("cordon c")).status).toBe(400);
+  writeFileSync(snapshot, JSON.stringify({ apiVersion: "v1", kind: "List", items: [...cluster, node("c")] }));
+  await eventually(async () => expect((await server.api("map")).nodes).toHaveLength(3));
+  expect((await server.simulate("cordon c")).status).toBe(200);
+});
+
+test("a snapshot that cannot be read ends the command, with its place", () => {
+  const args = [program, "serve", "--port=0", "--snapshot", fileWith("cluster.json", '{\n"kind": ]')];
+  expect(spawnSync(process.execPath, args, { encoding: "utf8" })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^error: .*cluster\.json:2: /),
+  });
 });
 
 test("with a token and a secret, only the probes answer without them", async () => {

@@ -1,28 +1,26 @@
-import { readBaseline } from "../session/baseline.js";
 import { declarationsOf } from "../session/declarations-of.js";
-import { openSession } from "../session/open-session.js";
 import type { SessionState } from "../session/state.js";
 import type { InputOptions } from "../session/options.js";
 import { connectionFor } from "../session/read-cluster.js";
-import { readConfig, type LoadedConfig } from "../session/read-config.js";
 import { readPlugins } from "../session/read-plugins.js";
-import type { Cluster } from "../engine/cluster/cluster.js";
 import { UsageError } from "../util/usage-error.js";
 import { resourcesWith } from "../input/client/discover.js";
 import type { InputSummary } from "../documents/reports.js";
 import { WatchedCluster } from "../session/watch/watched-cluster.js";
-import { canReread, isSame, pathsOf, stampsOf, type Stamps } from "./file-stamps.js";
+import { canReread, isSame, pathsOf, stampsOf } from "./file-stamps.js";
+import { readFiles, settingsOf, type Given, type Reading } from "./read-files.js";
+import { copyOf, packedCopyOf, type ClusterCopy } from "./workers/cluster-copy.js";
+import { WorkerProcess } from "./workers/worker-process.js";
 
 /** What changes from one moment to the next, beside the cluster. */
 export type Moment = Pick<SessionState, "hasCluster" | "now" | "summary">;
 
-/** The manifests, the scope and the settings, without functions, so that they can be sent to a worker. */
-export type Given = Omit<SessionState, "cluster">;
-
 /** What the server shows: a snapshot, or a cluster that it watches. */
 export interface Source {
   /** Without the plugins, which each worker loads for itself. */
-  readonly cluster: Cluster;
+  copy(): ClusterCopy;
+  /** The worker that read the files and still holds them. Only the first to ask gets it. */
+  takeReader(): WorkerProcess | undefined;
   /** Another object after each reading of the files. */
   readonly given: Given;
   readonly watched?: WatchedCluster;
@@ -34,32 +32,15 @@ export interface Source {
   close(): void;
 }
 
-/** A server is for the whole cluster unless a namespace is named, and takes only the manifests that are named. */
-async function settingsOf(asked: InputOptions): Promise<Pick<LoadedConfig, "options"> & Partial<LoadedConfig>> {
-  const allNamespaces = asked.allNamespaces ?? asked.namespace === undefined;
-  const own = { ...asked, allNamespaces, defaultManifests: false, plugins: undefined };
-  return own.config ? readConfig(own.config, own) : { options: own };
-}
-
-/** @param live What takes the place of the options' cluster, if that one is watched. */
-async function readFiles(
-  asked: InputOptions,
-  live: (options: InputOptions) => InputOptions | undefined,
-): Promise<{ cluster: Cluster; given: Given; stamps: Stamps }> {
-  const { options } = await settingsOf(asked);
-  // Taken first, so that a change during the reading is seen afterwards.
-  const named = await stampsOf(pathsOf(options));
-  const baseline = options.baseline ? await readBaseline(options.baseline) : undefined;
-  const { cluster, submitted, ...rest } = (await openSession({ ...options, ...live(options) })).state;
-  const given = {
-    ...rest,
-    baseline,
-    options: { ...options, plugins: asked.plugins, onProgress: undefined, signal: undefined },
-    // Findings on rendered manifests then point into the rendered text.
-    submitted: submitted?.map((it) => ({ ...it, manifest: { ...it.manifest, origin: undefined } })),
-  };
-  const reached = await stampsOf(rest.files.flatMap(({ name, writable }) => (writable ? name : [])));
-  return { cluster, given, stamps: new Map([...reached, ...named]) };
+/** A worker reads a snapshot, so that the main process never holds the cluster. It can then go on to take jobs. */
+async function readInWorker({ onProgress, ...options }: InputOptions, signal: AbortSignal): Promise<Reading & { reader: WorkerProcess }> {
+  const reader = new WorkerProcess(signal);
+  try {
+    return { ...((await reader.send({ type: "read", options }, { onProgress })) as Reading), reader };
+  } catch (error) {
+    await reader.end();
+    throw error;
+  }
 }
 
 export async function openSource(asked: InputOptions): Promise<Source> {
@@ -74,17 +55,32 @@ export async function openSource(asked: InputOptions): Promise<Source> {
       resources: await resourcesWith(connection, declarations.workloadKinds ?? []),
       adapt: (controlPlane) => ({ ...controlPlane, declarations }),
     }));
-  const live = ({ namespace = connection?.namespace }: InputOptions): InputOptions | undefined =>
-    watched && { offline: true, namespace, kubeVersion: watched.cluster.controlPlane.version };
+  const live =
+    watched &&
+    (({ namespace = connection.namespace }: InputOptions): InputOptions => ({
+      offline: true,
+      namespace,
+      kubeVersion: watched.cluster.controlPlane.version,
+    }));
 
   const isFollowed = await canReread(pathsOf(options));
-  let read = await readFiles(asked, live);
+  const closed = new AbortController();
+  const readAll = async (own: InputOptions): Promise<Reading & { reader?: WorkerProcess }> => {
+    // A child process cannot open this one's pipes.
+    if (isFollowed && options.snapshots?.length) return readInWorker(own, closed.signal);
+    const { cluster, ...rest } = await readFiles(own, live);
+    return { ...rest, copy: packedCopyOf(cluster) };
+  };
+  let read = await readAll(asked);
   if (!watched && !read.given.summary.cluster)
     throw new UsageError("serve needs a cluster: pass --snapshot FILE, or set a kubeconfig context");
   let fault: Source["fault"];
   return {
-    get cluster() {
-      return watched?.cluster ?? read.cluster;
+    copy: () => (watched ? copyOf(watched.cluster) : read.copy),
+    takeReader() {
+      const { reader } = read;
+      read.reader = undefined;
+      return reader?.isAlive ? reader : undefined;
     },
     get given() {
       return read.given;
@@ -97,7 +93,9 @@ export async function openSource(asked: InputOptions): Promise<Source> {
       const stamps = isFollowed ? await stampsOf(read.stamps.keys()) : read.stamps;
       if (isSame(stamps, read.stamps)) return false;
       try {
-        read = await readFiles({ ...asked, onProgress: undefined }, live);
+        const next = await readAll({ ...asked, onProgress: undefined });
+        void read.reader?.end();
+        read = next;
         fault = undefined;
       } catch (error) {
         read = { ...read, stamps };
@@ -112,7 +110,10 @@ export async function openSource(asked: InputOptions): Promise<Source> {
       const ofWatch = summaryOf(watched, connection.name, summary);
       return { hasCluster: watched.cluster.captured("Node"), now: Date.now(), summary: ofWatch };
     },
-    close: () => connection?.close(),
+    close() {
+      closed.abort();
+      connection?.close();
+    },
   };
 }
 

@@ -4,7 +4,7 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { controllerOf, valueAt, type KubeObject } from "../../kube/meta.js";
 import type { Finding } from "../../documents/reports.js";
 import { printable } from "../../render/terminal.js";
-import { Overloaded } from "../workers/analysis-worker.js";
+import { Overloaded } from "../workers/worker-process.js";
 import type { Logger } from "../../runtime/log.js";
 import { failure, limitBody } from "../routes/answers.js";
 import { same } from "../routes/guard.js";

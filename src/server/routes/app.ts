@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { compress } from "hono/compress";
 import { pageHtml } from "../../api/page.js";
 import { UsageError } from "../../util/usage-error.js";
-import { Overloaded } from "../workers/analysis-worker.js";
+import { Overloaded } from "../workers/worker-process.js";
 import type { Logger } from "../../runtime/log.js";
 import { failure } from "./answers.js";
 import { isLoopback, needsToken, sameSite } from "./guard.js";

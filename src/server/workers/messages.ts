@@ -1,6 +1,8 @@
-import type { Change } from "../../engine/cluster/cluster.js";
 import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
-import type { Given, Moment } from "../source.js";
+import type { InputOptions } from "../../session/options.js";
+import type { Given } from "../read-files.js";
+import type { Moment } from "../source.js";
+import type { Batch } from "./cluster-copy.js";
 import type { JOBS } from "./jobs.js";
 
 export type JobName = keyof typeof JOBS;
@@ -9,9 +11,14 @@ export type Answer<Name extends JobName> = Awaited<ReturnType<(typeof JOBS)[Name
 
 export type ToWorker =
   | { type: "start"; given: Given; controlPlane: ControlPlaneConfig; kinds: ReadonlySet<string> }
-  /** A pod's shape is only its source: the worker shapes it again. */
-  | { type: "changes"; changes: Change[] }
+  /** In place of `start` and `changes`: read a snapshot, keep it, and answer with a `Reading`. */
+  | { type: "read"; options: InputOptions }
+  | { type: "changes"; batch: Batch }
   | { type: "job"; name: JobName; question: unknown; moment: Moment };
 
-/** Each message gets one. */
-export type FromWorker = { value?: unknown; failure?: { message: string; stack?: string; isUsers: boolean } };
+/** Each message gets one, after any number that only tell of progress. */
+export interface FromWorker {
+  value?: unknown;
+  failure?: { message: string; stack?: string; isUsers: boolean };
+  progress?: string;
+}

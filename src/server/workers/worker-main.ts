@@ -1,11 +1,13 @@
 // A child process with its own copy of the cluster. `AnalysisWorker` is its other end.
 import { readPlugins } from "../../session/read-plugins.js";
 import { adoption } from "../../engine/controllers/revisions.js";
-import { withPlugins } from "../../kube/control-plane-config.js";
+import { withPlugins, type ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { UsageError } from "../../util/usage-error.js";
 import { loadCel } from "../../engine/simulator/prepare-engine.js";
 import { InputError } from "../../util/input-error.js";
-import type { Given } from "../source.js";
+import type { InputOptions } from "../../session/options.js";
+import { readFiles, type Given, type Reading } from "../read-files.js";
+import { changesIn, packedCopyOf } from "./cluster-copy.js";
 import { Session } from "../../session/session.js";
 import { snapshotKey } from "../../session/snapshot-key.js";
 import { Mirror } from "../../session/watch/mirror.js";
@@ -14,6 +16,22 @@ import type { FromWorker, ToWorker } from "./messages.js";
 
 let mirror: Mirror;
 let given: Given;
+
+/** Adds what cannot be sent. */
+async function completed(controlPlane: ControlPlaneConfig): Promise<ControlPlaneConfig> {
+  await loadCel();
+  return { ...withPlugins(controlPlane, await readPlugins(given.options.plugins)), snapshotKey: snapshotKey() };
+}
+
+async function read(options: InputOptions): Promise<Reading> {
+  const { cluster, ...rest } = await readFiles({ ...options, onProgress: (progress) => reply({ progress }) });
+  given = rest.given;
+  const controlPlane = await completed(cluster.controlPlane);
+  mirror = new Mirror(cluster.controlPlane, cluster.capturedKinds);
+  mirror.cluster = cluster;
+  if (controlPlane.plugins?.length) mirror.rebuild(controlPlane);
+  return { ...rest, copy: packedCopyOf(cluster) };
+}
 
 async function handle(message: ToWorker): Promise<unknown> {
   if (message.type === "job") {
@@ -26,12 +44,11 @@ async function handle(message: ToWorker): Promise<unknown> {
       return JOBS[message.name](new Session({ ...given, ...message.moment, cluster }), message.question as never);
     });
   }
-  if (message.type === "changes") for (const change of message.changes) mirror.apply(change);
+  if (message.type === "read") return read(message.options);
+  if (message.type === "changes") for (const change of changesIn(message.batch)) mirror.apply(change);
   else {
-    await loadCel();
     given = message.given;
-    const controlPlane = withPlugins(message.controlPlane, await readPlugins(given.options.plugins));
-    mirror = new Mirror({ ...controlPlane, snapshotKey: snapshotKey() }, message.kinds);
+    mirror = new Mirror(await completed(message.controlPlane), message.kinds);
   }
   return undefined;
 }
