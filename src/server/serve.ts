@@ -5,6 +5,7 @@ import { startWebhook } from "./admission/start-webhook.js";
 import { AnalysisWorker } from "./workers/analysis-worker.js";
 import { Evaluator } from "./evaluation/evaluator.js";
 import { observeEvaluation } from "./evaluation/observe-evaluation.js";
+import { limitGarbage } from "../runtime/limit-garbage.js";
 import { listen, type Listener } from "../runtime/listen.js";
 import { createLog } from "../runtime/log.js";
 import { createRegistry } from "../runtime/metrics.js";
@@ -21,6 +22,7 @@ const WHAT_IF_IDLE_MS = 300_000;
 
 /** Serves until SIGTERM. `announce` gets the page's address once it can be opened. */
 export async function serve(options: InputOptions, flags: ServeFlags, announce: (url: string) => void): Promise<void> {
+  limitGarbage();
   const { address } = flags;
   const token = await tokenOf(flags, process.env);
   const webhook = await webhookOf(flags);

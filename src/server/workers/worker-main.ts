@@ -11,6 +11,7 @@ import { changesIn, packedCopyOf } from "./cluster-copy.js";
 import { Session } from "../../session/session.js";
 import { snapshotKey } from "../../session/snapshot-key.js";
 import { Mirror } from "../../session/watch/mirror.js";
+import { limitGarbage } from "../../runtime/limit-garbage.js";
 import { JOBS } from "./jobs.js";
 import type { FromWorker, ToWorker } from "./messages.js";
 
@@ -55,6 +56,7 @@ async function handle(message: ToWorker): Promise<unknown> {
 
 const reply = (answer: FromWorker): void => void (process.connected && process.send!(answer));
 
+limitGarbage();
 // Ctrl-C reaches every process of the terminal, but the server lets requests finish first.
 process.on("SIGINT", () => undefined);
 process.on("disconnect", () => process.exit());
