@@ -39,7 +39,11 @@ export class WorkerProcess {
     const { child } = this;
     const { signal } = this.ended;
     let isLate = false;
-    const timer = limitMs ? setTimeout(() => (isLate = true) && this.end(), limitMs) : undefined;
+    const onLate = (): void => {
+      isLate = true;
+      void this.end();
+    };
+    const timer = limitMs ? setTimeout(onLate, limitMs) : undefined;
     let stopListening = (): void => undefined;
     const reply = await new Promise<FromWorker | undefined>((resolve) => {
       const onEnd = (): void => resolve(undefined);
