@@ -8,6 +8,8 @@ import { extended } from "../util/extended.js";
 const IMPLIED = new Map<string, unknown>(
   Object.entries({
     apiVersion: "v1",
+    chapAuthDiscovery: false,
+    chapAuthSession: false,
     defaultMode: 0o644,
     divisor: "0",
     dnsPolicy: "ClusterFirst",
@@ -18,6 +20,7 @@ const IMPLIED = new Map<string, unknown>(
     hostPID: false,
     hostPort: 0,
     initialDelaySeconds: 0,
+    partition: 0,
     path: "/",
     periodSeconds: 10,
     protocol: "TCP",
@@ -25,6 +28,7 @@ const IMPLIED = new Map<string, unknown>(
     restartPolicy: "Always",
     schedulerName: "default-scheduler",
     scheme: "HTTP",
+    sslEnabled: false,
     stdin: false,
     stdinOnce: false,
     successThreshold: 1,

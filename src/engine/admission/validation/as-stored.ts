@@ -12,8 +12,9 @@ import type { Value } from "./checks.js";
 const ALWAYS_THERE =
   /^(labels|annotations|nodeSelector|matchLabels|requests|limits|overhead|volumeAttributes|options|resources|metadata|status|emptyDir|preference)$/;
 
-/** Texts that are pointers in Go and have no default, as `holder.field`. */
-const MAY_BE_EMPTY = /^options\.value$|\.(storageClassName|volumeAttributesClassName|apiGroup|reclaimPolicy)$/;
+/** Texts that are pointers in Go and have no default, as `holder.field`. Those of a PersistentVolume's `csi` are none. */
+const MAY_BE_EMPTY =
+  /^(options\.value|(local|csi)\.fsType)$|\.(storageClassName|volumeAttributesClassName|apiGroup|reclaimPolicy)$/;
 
 /** To the server, such a text or any other struct differs from none when it is empty, which `canonical` overlooks. */
 export function markEmpty(value: Value, field: string, holder = ""): unknown {
@@ -27,7 +28,9 @@ export function markEmpty(value: Value, field: string, holder = ""): unknown {
 }
 
 const markInside = (value: Value, field: string): object =>
-  Object.fromEntries(Object.entries(value ?? {}).map(([key, item]) => [key, markEmpty(item, key, field)]));
+  Object.fromEntries(
+    Object.entries(value ?? {}).map(([key, item]) => [key, markEmpty(item, key, value.volumeHandle ? "" : field)]),
+  );
 
 /** Fields that have no bearing on placement, and that the server drops while their gate is off. */
 const GATED_FIELDS = new Map<string, Gate>([
