@@ -2,7 +2,6 @@ import type { PodShape } from "../engine/cluster/pod-shape.js";
 import type { Pod } from "../engine/cluster/pod.js";
 import { decide, tryPreemption } from "../engine/scheduler/decide.js";
 import { representsItsShape } from "../engine/scheduler/placer.js";
-import { DEALLOCATED } from "../engine/scheduler/plugins/dynamic-resources.js";
 import { CompiledPod } from "../engine/scheduler/compiled-pod.js";
 import type { SchedulerCache } from "./scheduler-cache.js";
 import { rootCause } from "./events/root-cause.js";
@@ -23,7 +22,7 @@ export interface Refusal {
 }
 
 export function refusalOf({ cluster }: SchedulerCache, pod: Pod): Refusal {
-  const { verdict, compiled, message } = decide(cluster, pod);
+  const { verdict, compiled, message, freesDevices = false } = decide(cluster, pod);
   const triggers = triggersOf(compiled);
   if (verdict === "unknown") {
     const message = `berth cannot tell where this pod fits, so it binds it nowhere: ${compiled.doubts.join("; ")}`;
@@ -36,7 +35,7 @@ export function refusalOf({ cluster }: SchedulerCache, pod: Pod): Refusal {
     why: message === undefined ? undefined : { reason: "Unschedulable", message },
     triggers,
     keepsNomination,
-    freesDevices: message?.includes(DEALLOCATED) ?? false,
+    freesDevices,
     rootCause: verdict === "preempts" || keepsNomination ? undefined : explain,
   };
 }

@@ -5,22 +5,21 @@ import { makeShape } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
 import { NODE_NAME_FIELD } from "../../kube/node-selector.js";
 import { REQUIRED } from "../../kube/pod-spec.js";
-import { failureMessage } from "./failure-message.js";
+import { failureOf, type Failure } from "./failure-message.js";
 import { CompiledPod, type NodeScore } from "./compiled-pod.js";
 import { preempt, type DisruptionsAllowed, type Candidate, type PreemptionResult } from "./preemption.js";
 import { fitsAnywhere } from "./equivalence-classes.js";
 
 export type Verdict = "fits" | "preempts" | "needs-node" | "unschedulable" | "gated" | "rejected" | "unknown";
 
-export interface Decision {
+/** It has the fields of a `Failure` when the scheduler finds no feasible node. */
+export interface Decision extends Partial<Failure> {
   verdict: Verdict;
   compiled: CompiledPod;
   /** Every feasible node, best first. */
   ranking: NodeScore[];
   /** The equally good preemption candidates, when no node is feasible. */
   preemption: Candidate[];
-  /** The FailedScheduling text, when the scheduler finds no feasible node. */
-  message?: string;
 }
 
 /** A DaemonSet's pod as the scheduler sees it, with the affinity that names its node. */
@@ -76,7 +75,7 @@ export function decide(cluster: Cluster, pod: Pod, disruptionsAllowed?: Disrupti
     compiled,
     ranking,
     preemption: best,
-    message: failed ? failureMessage(compiled, preemption) : undefined,
+    ...(failed && failureOf(compiled, preemption)),
   };
 }
 
@@ -84,6 +83,6 @@ export function decide(cluster: Cluster, pod: Pod, disruptionsAllowed?: Disrupti
 export function schedulerMessageOf(cluster: Cluster, pod: Pod): string | undefined {
   const compiled = new CompiledPod(cluster, withPinAsAffinity(cluster, pod));
   return isTried(compiled) && !fitsAnywhere(compiled)
-    ? failureMessage(compiled, tryPreemption(compiled, cluster.nodes))
+    ? failureOf(compiled, tryPreemption(compiled, cluster.nodes))?.message
     : undefined;
 }

@@ -119,8 +119,8 @@ export interface CompiledFilter {
   reservesLocally?(node: NodeState): boolean;
   /** PreEnqueue holds the pod, so the scheduler never tries it and writes no message. */
   held?: boolean;
-  /** What the plugin's PostFilter adds to the message, given the reasons so far. */
-  postFilter?(reasons: string): string;
+  /** What the plugin's PostFilter does and adds to the message, given the nodes' reasons. */
+  postFilter?(reasons: readonly string[]): { message: string; freesDevices: boolean };
   /** Extended resources that this plugin provides on a node that lists none of them as allocatable. */
   supplies?: readonly string[];
 }

@@ -20,7 +20,7 @@ import { notCaptured, type ConstraintHead } from "../refusal.js";
 const READS = ["ResourceClaim", "ResourceClaimTemplate", "ResourceSlice", "DeviceClass"];
 const ELSEWHERE = "resourceclaim not available on the node";
 /** kube-scheduler's words when it frees claims that tie a pod to nodes where it does not fit. */
-export const DEALLOCATED = "deallocation of ResourceClaim completed";
+const DEALLOCATED = "deallocation of ResourceClaim completed";
 const LONGEST_LIST = 8;
 
 function reachConstraints({ wanted, claim }: ClaimSet["allocated"][number], namespace: string): Constraint[] {
@@ -114,8 +114,10 @@ function compile(context: PluginContext): Compiled | undefined {
   const isIdle = ({ claim }: { claim: ResourceClaim }): boolean =>
     claim.status?.allocation?.nodeSelector !== undefined &&
     (claim.status.reservedFor ?? []).every(({ name }) => name === pod.name);
-  const postFilter = (reasons: string): string =>
-    reasons.includes(ELSEWHERE) && allocated.some(isIdle) ? DEALLOCATED : "still not schedulable";
+  const postFilter = (reasons: readonly string[]): { message: string; freesDevices: boolean } => {
+    const freesDevices = reasons.includes(ELSEWHERE) && allocated.some(isIdle);
+    return { message: freesDevices ? DEALLOCATED : "still not schedulable", freesDevices };
+  };
   return {
     filter: {
       constraints,
