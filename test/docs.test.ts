@@ -25,7 +25,7 @@ function commandsOf(page) {
 
 /** With no PATH, so that the examples are known to need no other program. */
 function node(cwd, ...args) {
-  const env = { COLUMNS: "80", NO_COLOR: "1", KUBECONFIG: join(cwd, "none"), PATH: "" };
+  const env = { COLUMNS: "80", NO_COLOR: "1", KUBECONFIG: "/dev/null", PATH: "" };
   return spawnSync(process.execPath, args, { cwd, env, encoding: "utf8" });
 }
 

@@ -18,6 +18,14 @@ test("of the files in KUBECONFIG, missing ones are passed over and the first to 
   expect([second!.namespace, second!.cluster.text("server")]).toEqual(["two-space", "https://127.0.0.1:1"]);
 });
 
+test("a KUBECONFIG of missing files is an error, unless it is empty or the flag overrides it", async () => {
+  const HOME = folderWith({ a: config("one", 1) });
+  const env = { HOME, KUBECONFIG: ["b", "c"].map((name) => join(HOME, name)).join(delimiter) };
+  await expect(findContext({ env })).rejects.toThrow(/KUBECONFIG names no file that exists: .*b.*c/);
+  expect(await findContext({ env, kubeconfig: join(HOME, "a") })).toMatchObject({ name: "one" });
+  for (const KUBECONFIG of ["", delimiter]) expect(await findContext({ env: { HOME, KUBECONFIG } })).toBeUndefined();
+});
+
 test("--kubeconfig beats KUBECONFIG, which beats the home folder", async () => {
   const HOME = folderWith({ ".kube/config": config("home", 1) });
   const env = { HOME, KUBECONFIG: fileWith("b", config("variable", 1)) };

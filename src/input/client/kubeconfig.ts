@@ -77,9 +77,8 @@ export interface ContextOptions {
 export async function findContext(options: ContextOptions): Promise<Context | undefined> {
   const env = options.env ?? process.env;
   const named = options.kubeconfig || env.KUBECONFIG;
-  const defaults = (env.KUBECONFIG || join(env.HOME || homedir(), ".kube", "config")).split(delimiter);
   const configs: Settings[] = [];
-  for (const path of options.kubeconfig ? [options.kubeconfig] : defaults.filter((file) => existsSync(file))) {
+  for (const path of options.kubeconfig ? [options.kubeconfig] : defaultFiles(env)) {
     const [config = {}] = parseDocuments(await readSourceFile(path));
     if (!isMapping(config) || (config.kind ?? "Config") !== "Config") {
       throw new InputError("this is not a kubeconfig", { file: path });
@@ -106,6 +105,17 @@ export async function findContext(options: ContextOptions): Promise<Context | un
   const cluster = part("cluster");
   if (!cluster.text("server")) throw cluster.error(`the context "${name}" has no server`);
   return { name, namespace: context.text("namespace"), cluster, user: part("user") };
+}
+
+/** kubectl skips a missing file in KUBECONFIG. With none left, it warns and then fails to connect. */
+function defaultFiles({ KUBECONFIG, HOME }: Environment): string[] {
+  const paths = KUBECONFIG ? KUBECONFIG.split(delimiter).filter(Boolean) : [join(HOME || homedir(), ".kube", "config")];
+  const present = paths.filter((path) => existsSync(path));
+  // Windows has no file of either name.
+  const meansNone = paths.every((path) => /^(\/dev\/null|nul)$/i.test(path));
+  if (KUBECONFIG && present.length === 0 && !meansNone)
+    throw new InputError(`KUBECONFIG names no file that exists: ${someOf(paths)}. Correct it, or unset it`);
+  return present;
 }
 
 /** The first file that defines a name wins. */
