@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { daysIn, expectFindings, node, pod, POOL, requests } from "../../../test/support/scenes.js";
+import { container, daysIn, expectFindings, node, pod, POOL, requests, running } from "../../../test/support/scenes.js";
 import { fileWith } from "../../../test/support/folder-with.js";
 import { check, explain, snapshot } from "../../api/index.js";
 import { checkScene, clusterOf, type Sketch } from "../../../test/support/sketches.js";
@@ -152,6 +152,42 @@ describe("waiting", () => {
 
   it("waits in a stopped queue", () =>
     expectQueued([queue("team", { any: 4 }, { stopPolicy: "Hold" })], [job("new", 1)], /stopPolicy is Hold/));
+});
+
+describe("a Deployment's rollout", () => {
+  const queued = (it) => ({ ...it, metadata: { ...it.metadata, labels: { [QUEUE]: "team" } } });
+  const [web, ...children] = running(["node-a", "node-b"], requests({ cpu: "1" }));
+  const live = [queued(web), ...children];
+  const update = (spec = {}, cpu = "1") => {
+    const [next] = running(["node-a", "node-b"], container({ resources: { requests: { cpu } } }, "web:2"), spec);
+    return [queued(next)];
+  };
+  const reserved = { flavorsReservation: [{ name: "any", resources: [{ name: "cpu", total: "2" }] }] };
+  const DEADLOCK = /^error rollout-deadlock .*waits in ClusterQueue team: it needs 1 cpu, and flavor any has 0 unused/;
+
+  it("needs quota for its surge beside the old pods", async () => {
+    await expectQueued([queue("team", { any: 2 }), live], update(), DEADLOCK);
+    await expectQueued([queue("team", { any: 3 }), live], update());
+    await expectQueued([queue("team", { any: 3 }), admitted("old", 1), live], update(), DEADLOCK);
+    await expectQueued([queue("team", { any: 2 }), live], [queued(web)], /^warning rollout-deadlock .*next rollout/);
+  });
+
+  it("needs none if an old pod goes first, or if it can borrow or take another flavor", async () => {
+    for (const strategy of [{ type: "Recreate" }, { rollingUpdate: { maxUnavailable: 1 } }])
+      await expectQueued([queue("team", { any: 2 }), live], update({ strategy }));
+    const cohort = { cohortName: "all" };
+    await expectQueued([queue("team", { any: 2 }, cohort), queue("lender", { any: 1 }, cohort), live], update());
+    await expectQueued([flavor("b"), queue("team", { any: 2, b: 1 }), live], update());
+  });
+
+  it("does not count its old pods twice when only the queue's status shows them", async () => {
+    await expectQueued([queue("team", { any: 3 }, {}, reserved), live], update());
+    await expectQueued([queue("team", { any: 4 }, {}, reserved), live], update({ replicas: 3 }));
+    await expectQueued([queue("team", { any: 2 }, {}, reserved), live], update(), DEADLOCK);
+  });
+
+  it("stops in a queue that is on hold", () =>
+    expectQueued([queue("team", { any: 9 }, { stopPolicy: "Hold" }), live], update(), /^error .*stopPolicy is Hold/));
 });
 
 it("explain names the queue that holds a Job, and so does a snapshot of the cluster", async () => {

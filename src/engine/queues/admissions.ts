@@ -6,12 +6,13 @@ import { podRequests } from "../../kube/resources.js";
 import { storedNameOf, WORKLOAD_KIND_TABLE } from "../../kube/workload-kinds/index.js";
 import { groupBy } from "../../util/group-by.js";
 import type { Cluster } from "../cluster/cluster.js";
+import { ownerIdOf } from "../cluster/object-store.js";
 import type { ObservedNamespace } from "../cluster/observation.js";
 import { podsOfWorkload } from "../cluster/ownership.js";
-import { isFinished, type Pod } from "../cluster/pod.js";
+import { isActive, isFinished, type Pod } from "../cluster/pod.js";
 import { findQueue, type Hold } from "./find-queue.js";
 import { assignFlavors, type Assignment, type PodSetFlavors, type Queue, type Usage } from "./flavors.js";
-import { Holders, mayPreempt, unexplainedUsage, usageOfWorkloads, type Holder } from "./holders.js";
+import { Holders, mayPreempt, unexplainedUsage, usageOfPods, usageOfWorkloads, type Holder } from "./holders.js";
 import { quotaHold, titleOf, titlesOf, unmodelledFeature } from "./holds.js";
 import { jobOfWorkload, queuedJobOf, queuedOwnerOf, type QueuedJob, type QueuedPodSet } from "./queued-job.js";
 import { quotaTree, type QuotaNode } from "./quota-tree.js";
@@ -49,6 +50,14 @@ const countOf = (sets: readonly { count?: number }[]): number => sets.reduce((su
 const observedIds = ({ pods, objects }: ObservedNamespace): Set<string> =>
   new Set([...objects.keys(), ...pods.map(({ id }) => id)]);
 
+/** By the id of their owner, or of its Deployment. */
+function admittedPods({ pods, objects }: ObservedNamespace): Map<string, Pod[]> {
+  return groupBy(pods.filter(wasAdmitted), ({ id, shape: { ownerId = id } }) => {
+    const owner = objects.get(ownerId);
+    return (owner?.kind === "ReplicaSet" && ownerIdOf(owner)) || ownerId;
+  });
+}
+
 class Admissions {
   private readonly byJob = new Map<string, Admission>();
   private readonly supposed = new WeakMap<KubeObject, Admission>();
@@ -73,7 +82,8 @@ class Admissions {
     ];
     for (const object of cluster.captured("Workload") ? [] : objects.list<ClusterQueue>("ClusterQueue")) {
       const quota = this.quotas.get(object.metadata.name)!;
-      this.hold({ id: undefined, priority: -Infinity, createdAt: 0 }, quota, unexplainedUsage(object, quota));
+      const usage = unexplainedUsage(object, quota, this.formerUsage(quota, waiting));
+      this.hold({ id: undefined, priority: -Infinity, createdAt: 0 }, quota, usage);
     }
     this.admitInOrder(waiting);
   }
@@ -85,6 +95,32 @@ class Admissions {
     if (!this.supposed.has(object))
       this.supposed.set(object, this.decide(queuedJobOf(this.cluster, object, queue), false));
     return this.supposed.get(object)!;
+  }
+
+  /** One more pod of a job whose pods are replaced one by one. Each of `pods` holds its own quota until it is gone. */
+  ofSurge({ job, queue }: Admission, pods: readonly Pod[]): Admission {
+    const planned = this.holders.release(job.id);
+    this.hold(job, queue!.quota, usageOfPods(queue!, pods));
+    const admission = this.decide({ ...job, units: [{ ...job.units[0]!, copies: 1 }] }, false);
+    this.holders.release(job.id);
+    for (const holder of planned) this.holders.add(holder);
+    return admission;
+  }
+
+  /** What the jobs that are admitted anew held when the queue wrote its status. */
+  private formerUsage(quota: QuotaNode, jobs: readonly QueuedJob[]): Usage {
+    const { cluster } = this;
+    const own = jobs.filter((job) => cluster.observed().about(job.namespace, admittedPods).has(job.id));
+    const queues = own.map((job) => findQueue(cluster, this.quotas, job).queue);
+    const pods = own
+      .filter((_, at) => queues[at]?.quota === quota)
+      .flatMap((job) => cluster.observed().about(job.namespace, admittedPods).get(job.id)!);
+    return pods.length > 0
+      ? usageOfPods(
+          queues.find((it) => it?.quota === quota)!,
+          pods,
+        )
+      : new Map();
   }
 
   /** The id of the object that a Workload stands for, which may be gone. */
@@ -122,9 +158,7 @@ class Admissions {
   }
 
   private hold({ id, priority, createdAt }: Omit<Holder, "quota" | "usage">, quota: QuotaNode, usage: Usage): void {
-    if (quota.isInCycle) return;
-    for (const [key, amount] of usage) quota.addUsage(key, amount);
-    this.holders.add({ id, priority, createdAt, quota, usage });
+    if (!quota.isInCycle) this.holders.add({ id, priority, createdAt, quota, usage });
   }
 
   /** A job that the cluster has admitted stays so, whatever its queue says now, unless it has grown since. */
@@ -256,7 +290,7 @@ class Admissions {
 
   private blockedBy({ object, quota }: Queue, job: QueuedJob): Hold | undefined {
     const head = this.blockers.get(quota);
-    if (!head) return undefined;
+    if (!head || head.priority < job.priority) return undefined;
     const title = titleOf(head.id, job.namespace);
     return {
       outcome: "waits",
@@ -298,4 +332,14 @@ export function admissionOf(cluster: Cluster, object: KubeObject): Admission | u
   const owner = queuedOwnerOf(cluster, object);
   if (!owner || hasCondition(owner.object, ENDINGS)) return undefined;
   return cluster.derived(newAdmissions, READS).of(owner.object, owner.queue);
+}
+
+/** What Kueue decides for a ReplicaSet's next pod while pods of other revisions run. Undefined at any other time. */
+export function surgeAdmissionOf(cluster: Cluster, admission: Admission, set: KubeObject): Admission | undefined {
+  const { job, queue, hold } = admission;
+  if (set.kind !== "ReplicaSet" || job.queue.unit !== "pod" || !queue || hold) return undefined;
+  const pods = podsOfWorkload(cluster, job.id).filter((pod) => isActive(pod) && wasAdmitted(pod));
+  const id = idOf(set);
+  const isRollingOut = pods.some(({ shape }) => shape.ownerId !== id);
+  return isRollingOut ? cluster.derived(newAdmissions, READS).ofSurge(admission, pods) : undefined;
 }

@@ -15,6 +15,8 @@ export interface Hold {
   details?: string[];
   /** The id of the object at fault, which may not exist. */
   source?: string;
+  /** It waits only for quota that is in use. */
+  lacksQuota?: boolean;
   /** The outcome is unknown only because the input lacks an object. */
   lacksInput?: boolean;
 }

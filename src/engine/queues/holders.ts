@@ -1,8 +1,9 @@
 // Who holds quota, and whom a job could preempt.
 import type { ClusterQueue, KueueWorkload } from "../../kube/kueue.js";
 import { milliOf } from "../../kube/quantity.js";
-import { totalsOf } from "../../kube/resources.js";
-import type { Misfit, Queue, Usage } from "./flavors.js";
+import { podRequests, totalsOf } from "../../kube/resources.js";
+import type { Pod } from "../cluster/pod.js";
+import { assignFlavors, type Misfit, type Queue, type Usage } from "./flavors.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { FlavorResource, QuotaNode } from "./quota-tree.js";
 
@@ -29,12 +30,24 @@ export function usageOfWorkloads(workloads: readonly KueueWorkload[]): Usage {
   return usage;
 }
 
-/** What the ClusterQueue reports as reserved, beyond what `quota` already counts. */
-export function unexplainedUsage({ status }: ClusterQueue, quota: QuotaNode): Usage {
+/** What admitted pods hold. The labels of its flavor are in each pod's nodeSelector. */
+export function usageOfPods(queue: Queue, pods: readonly Pod[]): Usage {
+  const podSets = pods.map(({ name, shape: { spec } }) => ({
+    name,
+    count: 1,
+    template: { spec },
+    spec,
+    requests: podRequests(spec),
+  }));
+  return assignFlavors(queue, podSets).usage;
+}
+
+/** What the ClusterQueue reports as reserved, beyond what `quota` already counts and what is `givenBack`. */
+export function unexplainedUsage({ status }: ClusterQueue, quota: QuotaNode, givenBack: Usage): Usage {
   const usage: Usage = new Map();
   for (const { name: flavor, resources = [] } of status?.flavorsReservation ?? []) {
     for (const { name, total } of resources) {
-      const more = milliOf(total) - quota.usage(`${flavor} ${name}`);
+      const more = milliOf(total) - quota.usage(`${flavor} ${name}`) - (givenBack.get(`${flavor} ${name}`) ?? 0n);
       if (more > 0n) usage.set(`${flavor} ${name}`, more);
     }
   }
@@ -50,13 +63,23 @@ export interface InTheWay {
 }
 
 export class Holders {
-  private readonly all: Holder[] = [];
+  private all: Holder[] = [];
   /** Thousands of jobs can wait for the same quota. */
   private readonly answers = new Map<string, InTheWay>();
 
   add(holder: Holder): void {
+    for (const [key, amount] of holder.usage) holder.quota.addUsage(key, amount);
     this.all.push(holder);
     this.answers.clear();
+  }
+
+  /** Frees the quota of one job, and returns what held it. */
+  release(id: string): Holder[] {
+    const own = this.all.filter((it) => it.id === id);
+    for (const { quota, usage } of own) for (const [key, amount] of usage) quota.removeUsage(key, amount);
+    this.all = this.all.filter((it) => it.id !== id);
+    this.answers.clear();
+    return own;
   }
 
   inTheWay({ quota }: Queue, misfits: readonly Misfit[]): InTheWay {

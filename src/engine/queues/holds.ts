@@ -50,7 +50,7 @@ export function quotaHold(queue: Queue, job: QueuedJob, { misfits, never }: Assi
   if (others.length > 0) details.push(`the quota is held by ${titlesOf(others, job.namespace)}`);
   if (others.length < ids.length) details.push("its own admitted pods hold quota too");
   if (hasUnnamed) details.push("a ClusterQueue's status shows quota held by jobs outside the input");
-  return { outcome: "waits", message: `it waits in ${title}: ${first}`, details, source };
+  return { outcome: "waits", message: `it waits in ${title}: ${first}`, details, source, lacksQuota: true };
 }
 
 /** What makes the queue's answer depend on more than quota. */

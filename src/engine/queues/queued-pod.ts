@@ -7,7 +7,7 @@ import type { PodRequest } from "../admission/pod-request.js";
 import type { Problem } from "../admission/problem.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { isActive, type Pod } from "../cluster/pod.js";
-import { admissionOf, type Admission } from "./admissions.js";
+import { admissionOf, surgeAdmissionOf, type Admission } from "./admissions.js";
 import type { QueuedPodSet } from "./queued-job.js";
 
 /** The `by` of the problem that a held pod has. */
@@ -23,19 +23,30 @@ export interface QueuedPod {
 export function throughQueue(cluster: Cluster, request: PodRequest, workload?: KubeObject): QueuedPod {
   const ownerId = request.owner && objectId(request.owner.kind, request.namespace, request.owner.name);
   const object = cluster.objects.withId(ownerId ?? "") ?? workload;
-  const admission = object && admissionOf(cluster, object);
-  const set = admission && podSetOf(admission, object);
+  const planned = object && admissionOf(cluster, object);
+  const set = planned && podSetOf(planned, object);
   if (!set) return { request, problems: [] };
+  const surge = surgeAdmissionOf(cluster, planned, object);
+  const admission = surge ?? planned;
   const { hold, queue, expected } = admission;
   const doubt = hold?.outcome === "unknown" ? hold.message : undefined;
-  const granted = grantedFlavors(admission, set, () => cluster.pods.ownedBy(ownerId ?? "").filter(isActive));
+  const siblings = (): Pod[] => (surge ? [] : cluster.pods.ownedBy(ownerId ?? "").filter(isActive));
+  const granted = grantedFlavors(admission, set, siblings);
   const flavors = granted ?? expected.find(({ name }) => name === set.name)?.flavors ?? [];
   const isKnown = queue && (flavors.length > 0 || !hold);
   return {
     request: withFlavors(request, isKnown ? flavors : [cluster.derived(anyFlavor, ["Node"])], doubt),
     problems:
       hold && !doubt && !granted
-        ? [{ by: QUEUE_ADMISSION, path: ["spec"], message: hold.message, source: hold.source }]
+        ? [
+            {
+              by: QUEUE_ADMISSION,
+              path: ["spec"],
+              message: hold.message,
+              source: hold.source,
+              passing: surge && hold.lacksQuota,
+            },
+          ]
         : [],
   };
 }

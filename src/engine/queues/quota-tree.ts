@@ -70,6 +70,12 @@ export class QuotaNode {
     if (fromParent > 0n) this.parent?.addUsage(key, fromParent);
   }
 
+  removeUsage(key: FlavorResource, amount: bigint): void {
+    const fromParent = this.usage(key) - this.localQuota(key);
+    this.usages.set(key, this.usage(key) - amount);
+    if (fromParent > 0n) this.parent?.removeUsage(key, lesser(amount, fromParent));
+  }
+
   private withinBorrowingLimit(key: FlavorResource, own: bigint, amount: bigint): bigint {
     const limit = this.quotas.get(key)?.borrowingLimit;
     return limit === undefined ? amount : lesser(own + milliOf(limit), amount);

@@ -3,6 +3,7 @@ import { checkQuotas } from "../../../engine/admission/quota.js";
 import { rolloutLimits } from "../../../engine/controllers/deployment.js";
 import { restarted } from "../../../engine/controllers/revisions.js";
 import { findWorkload } from "../../../engine/controllers/workload.js";
+import { admissionOf } from "../../../engine/queues/admissions.js";
 import type { DaemonSet, Deployment } from "../../../kube/workloads.js";
 import type { CompiledPod } from "../../../engine/scheduler/compiled-pod.js";
 import { Simulator } from "../../../engine/simulator/simulator.js";
@@ -38,12 +39,13 @@ function spreadsLeaveRoom(compiled: CompiledPod, desired: number): boolean {
   });
 }
 
-/** Only a rollout that must surge can deadlock, and only if few nodes can take the extra pod. */
+/** Only a rollout that must surge can deadlock, and only if few nodes can take the extra pod, or a quota counts it. */
 export function mayDeadlock(subject: CheckedWorkload): boolean {
   const { placed, desired, cluster, homes } = subject;
   if (desired === 0 || placed.length < desired || !mustSurge(subject) || subject.causes.length > 0) return false;
   const { compiled } = subject;
   if (!compiled || compiled.foreign || compiled.doubts.length > 0) return false;
+  if (admissionOf(cluster, subject.workload.object!)) return true;
   const hasRoom = subject.isDaemonSet
     ? homes.every((node) => compiled.fits(node))
     : homes.some((node) => compiled.fits(node)) || fitsAnywhere(compiled);
