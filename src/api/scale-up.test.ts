@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { containers, deployment, given, node, object, pod, running, workload } from "../../test/support/objects.js";
 import { check } from "./check.js";
+import { explain } from "./explain.js";
 import { simulate } from "./simulate.js";
 import { snapshot, writeSnapshot } from "./snapshot.js";
 
@@ -159,15 +160,43 @@ describe("the cluster autoscaler", () => {
   const yaml = (name, target, max) =>
     `- name: ${name}\n  health: { cloudProviderTarget: ${target}, minSize: 0, maxSize: ${max} }\n`;
 
-  it("has a group for each pool of live nodes", async () => {
-    const result = await outcome([member, ...scaler()], job({ cpu: "2" }, 3));
-    expect(result).toMatchObject({
+  it("has a group for each pool of live nodes, and without its status promises no node of it", async () => {
+    const cluster = [member, ...scaler()];
+    expect(await outcome(cluster, job({ cpu: "2" }, 3))).toMatchObject({
       needsNode: 2,
-      unchecked: "",
+      errors: "",
+      unchecked: expect.stringMatching(/cannot tell whether pool web may grow/),
       nodes: [{ pool: "web", machine: "m5.large", count: 2, monthlyCost: 140 }],
     });
-    expect(result.text).toMatch(/assumes that pool web may grow/);
+    expect(await outcome(cluster, job({ cpu: "2" }))).toMatchObject({ text: "", unchecked: "" });
   });
+
+  it.each([
+    [[], "unknown", "unknown", "unknown"],
+    [[status(`nodeGroups:\n${yaml(ASG, 1, 5)}`)], "needs-node", "safe", "survives"],
+  ])(
+    "explains, drains and survives on a new node only with its status (%#)",
+    async (more, explained, drained, fate) => {
+      const other = { ...member, metadata: { ...member.metadata, name: "w2" } };
+      const budget = object("policy/v1", "PodDisruptionBudget", "job", {
+        spec: { selector: { matchLabels: { app: "job" } }, maxUnavailable: 1 },
+      });
+      const cluster = [...base, member, other, ...running(job({ cpu: "2" }, 2), ["w1", "w2"]), ...scaler(), ...more];
+      const after = (objects, ...steps) => simulate({ ...given(objects), steps });
+      const { workloads } = await explain(
+        given(cluster, [deployment("new", 1, { containers: containers({ cpu: "2" }) })]),
+      );
+      expect(workloads[0].verdict).toBe(explained);
+      expect((await after(cluster, "drain w1")).verdict).toBe(drained);
+      const held = await after(
+        [...base, member, ...running(job({ cpu: "1" }, 2), ["w1", "w1"]), budget, ...scaler(), ...more],
+        "drain w1",
+      );
+      expect([held.steps[0].workloads[0].scheduled, held.unchecked.length]).toEqual([2, more.length > 0 ? 0 : 1]);
+      const { steps } = await after(cluster, "survival deployment/job");
+      expect(steps[0].survival.rows[0].cells[0]).toMatchObject({ failure: "node", fate });
+    },
+  );
 
   it.each([
     `nodeGroups:\n${yaml(ASG, 1, 2)}`,

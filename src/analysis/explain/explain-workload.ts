@@ -14,7 +14,7 @@ import {
   type Decision,
   type Verdict,
 } from "../../engine/scheduler/decide.js";
-import { failureMessage } from "../../engine/scheduler/failure-message.js";
+import { failureOf } from "../../engine/scheduler/failure-message.js";
 import { CompiledPod, type NodeScore } from "../../engine/scheduler/compiled-pod.js";
 import type { Constraint } from "../../engine/scheduler/plugin.js";
 import type { Candidate } from "../../engine/scheduler/preemption.js";
@@ -142,6 +142,10 @@ function judge({ compiled, verdict, ranking, preemption, message }: Decision, de
   const pools = offers.filter(isTaken).map(({ pool }) => pool);
   if (pools.length === 0)
     return { ...judged, offers, causes: withPools(compiled, diagnosis.causes, offers, defaulted) };
+  if (pools.every(({ doubt }) => doubt)) {
+    const { reason, remedy } = pools[0]!.doubt!;
+    return { ...judged, verdict: "unknown", offers, doubts: [...doubts, reason], notes: [remedy] };
+  }
   const notes = [`${listOf(pools.map(poolName), 3, "or")} would add one`, ...pools[0]!.assumptions];
   // A missing label or size is not a fault if an autoscaler's pool can supply it.
   const causes = diagnosis.causes.filter(({ lasting }) => !lasting);
@@ -168,7 +172,9 @@ function judgeDaemon(cluster: Cluster, workload: Workload, pod: Pod, defaulted: 
   if (!fails) return { ...base, ...NO_DIAGNOSIS, verdict };
   if (stuck.length > 0) {
     const pinned = new CompiledPod(cluster, withPinAsAffinity(cluster, { ...pod, pinnedTo: stuck[0]!.node.name }));
-    const schedulerMessage = pinned.direct ? undefined : failureMessage(pinned, tryPreemption(pinned, cluster.nodes));
+    const schedulerMessage = pinned.direct
+      ? undefined
+      : failureOf(pinned, tryPreemption(pinned, cluster.nodes))?.message;
     return { ...base, ...diagnose(compiled, asRows(stuck), defaulted), verdict, schedulerMessage };
   }
   const pools = verdict === "unschedulable" ? poolsForDaemonSet(cluster, workload.object as DaemonSet) : [];

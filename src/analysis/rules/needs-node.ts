@@ -1,3 +1,4 @@
+import { doubtOfNewNodes } from "../../engine/autoscaling/offer.js";
 import type { Rule } from "./shared/rule.js";
 import { describeNewNodes } from "../explain/new-nodes.js";
 import { poolName } from "../explain/pools.js";
@@ -12,23 +13,34 @@ export default {
     for (const subject of subjects) {
       const { needsNode, desired, workload } = subject;
       if (needsNode === 0) continue;
-      const { added, factor } = subject.scaleUp!;
+      const { added, factor, doubt } = subject.scaleUp!;
       const pools = [...groupBy(added, ({ pool }) => pool.id).values()].map(([node]) => node!.pool);
       const pods = workload.traits.bare ? "the pod" : `${needsNode} of ${plural(desired, "replica")}`;
       const source =
-        pools.length > 0 ? `, which ${listOf(pools.map(poolName))} would add` : ", which is added for other pods";
+        pools.length > 0
+          ? `, which ${listOf(pools.map(poolName))} ${doubt ? "may" : "would"} add`
+          : ", which is added for other pods";
       yield subject.report({
         severity: "info",
         message: `${pods} ${needsNode === 1 ? "needs" : "need"} a new node${source}`,
         data: { newNodes: newNodesOf(added, factor) },
-        details: added.length > 0 ? [describeNewNodes(added, factor), ...pools.flatMap((it) => it.assumptions)] : [],
+        details: [
+          ...(added.length > 0 ? [describeNewNodes(added, factor), ...pools.flatMap((it) => it.assumptions)] : []),
+          ...(doubt ? [`${doubt.reason}; ${doubt.remedy}`] : []),
+        ],
       });
     }
   },
-  *unchecked({ subjects, change }) {
-    for (const { workload, fromManifest, pending, causes } of subjects) {
+  *unchecked({ subjects, change, cluster }) {
+    for (const subject of subjects) {
+      const { workload, fromManifest, pending, placed } = subject;
       const isAsked = fromManifest || (change && pending.some(({ simulated }) => simulated));
-      const doubt = isAsked && pending.length > 0 && causes.find(({ unsure }) => unsure)?.unsure;
+      const ofPending =
+        isAsked && pending.length > 0
+          ? (subject.causes.find(({ unsure }) => unsure)?.unsure ?? subject.scaleUp?.doubt)
+          : undefined;
+      // A drain that waits for new nodes leaves its pods on them.
+      const doubt = ofPending ?? (change && !subject.isDaemonSet && doubtOfNewNodes(cluster, placed));
       if (doubt) yield { object: workload.id, ...doubt };
     }
   },

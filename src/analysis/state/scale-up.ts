@@ -7,8 +7,15 @@ import { compareText } from "../../kube/meta.js";
 import { addNode } from "../../engine/autoscaling/add-node.js";
 import { machineOfNode, monthlyPriceOf } from "../../engine/autoscaling/machines/catalogue.js";
 import type { Cloud } from "../../engine/autoscaling/machines/table.js";
-import { hasPools, isTaken, nodeToLaunch, offersFor, type Offer } from "../../engine/autoscaling/offer.js";
-import type { NodeGroup } from "../../engine/autoscaling/node-group.js";
+import {
+  doubtOfNewNodes,
+  hasPools,
+  isTaken,
+  nodeToLaunch,
+  offersFor,
+  type Offer,
+} from "../../engine/autoscaling/offer.js";
+import type { Doubt, NodeGroup } from "../../engine/autoscaling/node-group.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
 import { gangOf } from "../../engine/scheduler/gangs/gang.js";
 import { Simulator } from "../../engine/simulator/simulator.js";
@@ -35,6 +42,8 @@ export interface ScaleUp {
   factor: number;
   /** Each pool's answer for the first pod that is still Pending. Empty if none is. */
   refused: Offer[];
+  /** Why the nodes that its pods need may never come. */
+  doubt?: Doubt;
 }
 
 /** Each new node makes every controller sync all nodes. Past this much work, the remaining scale-up is extrapolated. */
@@ -106,10 +115,10 @@ export function scaleUpFor(simulator: Simulator, workloadIds: ReadonlySet<string
   return added;
 }
 
-function placedOf(cluster: Cluster, id: string): { placed: number; desired: number } {
+function placedOf(cluster: Cluster, id: string): { placed: Pod[]; desired: number } {
   const workload = findWorkload(cluster, id);
   const { current = [], desired = 0 } = workload ? replicasOfWorkload(cluster, workload) : {};
-  return { placed: current.filter((pod) => pod.nodeName).length, desired };
+  return { placed: current.filter((pod) => pod.nodeName), desired };
 }
 
 /** The limit of which the nodes added so far have used the largest share, from 0 to 1. */
@@ -122,7 +131,7 @@ function tightestLimit({ limits }: NodeGroup): { text: string; used: number } | 
 
 function grow(cluster: Cluster): Map<string, ScaleUp> {
   const ids = new Set(cluster.pods.waiting.map((pod) => workloadIdOf(cluster, pod)));
-  const before = new Map([...ids].map((id) => [id, placedOf(cluster, id).placed]));
+  const before = new Map([...ids].map((id) => [id, placedOf(cluster, id).placed.length]));
   const growths = new Map(
     [...ids].map((id): [string, ScaleUp] => [id, { pods: 0, added: [], factor: 1, refused: [] }]),
   );
@@ -154,12 +163,13 @@ function grow(cluster: Cluster): Map<string, ScaleUp> {
   }
   for (const [id, scaleUp] of growths) {
     const { placed, desired } = placedOf(cluster, id);
-    const gained = Math.max(0, placed - before.get(id)!);
+    const gained = Math.max(0, placed.length - before.get(id)!);
     const missing = Math.max(0, desired - before.get(id)!);
     const [offer, another] = goingOn.get(id) ?? [];
     // Extrapolate at the pods per node seen so far, up to the limit of its only pool.
     const limit = !offer || another || gained === 0 ? undefined : tightestLimit(offer.pool);
     scaleUp.pods = offer ? Math.min(missing, limit ? Math.round(gained / limit.used) : Infinity) : gained;
+    scaleUp.doubt = doubtOfNewNodes(cluster, placed);
     if (offer && gained > 0) scaleUp.factor = scaleUp.pods / gained;
     if (scaleUp.pods >= missing) scaleUp.refused = [];
     else if (offer) scaleUp.refused = [{ ...offer, stopped: `it would pass ${limit!.text}` }];

@@ -88,7 +88,7 @@ function play(
       record(row, failure, name, {
         lowest: row.ready + history.lowestChange,
         recovered: Math.min(row.ready, row.ready + history.change + outcome.needsNode),
-        unknown: outcome.unknown > 0,
+        unknown: outcome.unknown > 0 || outcome.scaleUp?.doubt !== undefined,
         reason: () => (history.change < 0 ? shortfallReasons(outcome)[0] : undefined),
       });
     }

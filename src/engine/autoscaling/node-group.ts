@@ -59,6 +59,8 @@ export interface NodeGroup {
   /** The autoscaler removes no node below this. */
   minNodes: number;
   limits: readonly GroupLimit[];
+  /** Nothing shows that it may grow. A simulation lets it, and a pod that needs its new nodes is unchecked. */
+  doubt?: Doubt;
   /** What berth takes for granted about it, a clause each. */
   assumptions: readonly string[];
   /** At least one node: for each of the pod's alternatives, one in each domain that may matter. */

@@ -14,7 +14,7 @@ import { discoveredGroups } from "./cluster-autoscaler/discover-groups.js";
 import { declaredTemplates, templatePool, type GroupTemplate } from "./cluster-autoscaler/template-pool.js";
 import type { NodePool } from "./karpenter/node-pool.js";
 import { Provisioner } from "./karpenter/provisioner.js";
-import { lostZones, type Candidate, type NodeGroup } from "./node-group.js";
+import { lostZones, poolIdOf, type Candidate, type Doubt, type NodeGroup } from "./node-group.js";
 
 /** The node of a pool that comes closest to taking a pod. */
 export interface Offer extends Candidate {
@@ -48,6 +48,14 @@ export function poolsOf(cluster: Cluster): NodeGroup[] {
     ...nodePools.map((object) => new Provisioner(cluster, object)),
     ...templatesOf(cluster).map((template) => templatePool(cluster, template)),
   ];
+}
+
+/** Why a new node that one of these pods is on may never come. */
+export function doubtOfNewNodes(cluster: Cluster, pods: readonly Pod[]): Doubt | undefined {
+  if (!hasPools(cluster) || !templatesOf(cluster).some(({ doubt }) => doubt)) return undefined;
+  const ids = new Set(pods.flatMap((pod) => cluster.nodeOf(pod) ?? []).map(poolIdOf));
+  ids.delete(undefined);
+  return ids.size > 0 ? poolsOf(cluster).find(({ id, doubt }) => doubt && ids.has(id))?.doubt : undefined;
 }
 
 export function isTaken({ blockers, stopped, doubt }: Offer): boolean {

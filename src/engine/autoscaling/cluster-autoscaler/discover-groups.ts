@@ -1,13 +1,15 @@
 // The cluster autoscaler's groups, learnt from the cluster where berth.yaml declares none.
 import type { Cluster } from "../../cluster/cluster.js";
 import type { NodeState } from "../../cluster/node-state.js";
-import { autoscalerStatusOf, type GroupStatus } from "../../../kube/cluster-autoscaler.js";
+import { autoscalerStatusOf, STATUS_CONFIG_MAP, type GroupStatus } from "../../../kube/cluster-autoscaler.js";
 import { labelOf } from "../../../kube/meta.js";
 import { poolOf, providerOfLabel } from "../../../kube/providers.js";
 import { groupBy } from "../../../util/group-by.js";
 import { poolIdOf } from "../node-group.js";
 import { clusterApiTemplates } from "./cluster-api.js";
 import { autoscalerDeployment, type GroupTemplate } from "./template-pool.js";
+
+const SHOW_STATUS = `add the ConfigMap ${STATUS_CONFIG_MAP} to the snapshot, or declare the pool under nodeTemplates in berth.yaml`;
 
 export interface Discovery {
   templates: GroupTemplate[];
@@ -65,8 +67,8 @@ function discover(cluster: Cluster): Discovery {
   if (statuses.length === 0) {
     const runs = autoscalerDeployment(cluster) !== undefined || cluster.nodes.some(hasAutoscalerMark);
     const templates = [...(runs ? labelledPools(cluster) : [])].map(([name, nodes]): GroupTemplate => {
-      const assumption = `berth did not see the cluster autoscaler's status ConfigMap, and assumes that pool ${name} may grow`;
-      return { name, source, nodes, assumptions: [assumption] };
+      const reason = `without the cluster autoscaler's status, berth cannot tell whether pool ${name} may grow`;
+      return { name, source, nodes, doubt: { reason, remedy: SHOW_STATUS } };
     });
     return { templates, isListed: false, unknown: [] };
   }

@@ -21,6 +21,7 @@ import {
   UNKNOWN_SIZE,
   valuesOn,
   type Candidate,
+  type Doubt,
   type NodeGroup,
   type NodeParts,
 } from "../node-group.js";
@@ -33,7 +34,7 @@ export interface GroupTemplate extends NodeTemplate {
   /** The real nodes that belong to it. */
   nodes: readonly NodeState[];
   minNodes?: number;
-  assumptions?: string[];
+  doubt?: Doubt;
 }
 
 const RUNS = "runs the cluster autoscaler";
@@ -127,10 +128,10 @@ export function templatePool(cluster: Cluster, template: GroupTemplate): NodeGro
     model: modelOf(template),
     minNodes,
     limits: maxNodes === Infinity ? [] : [limit],
-    assumptions: [
-      ...(template.assumptions ?? []),
-      ...(isSizeKnown ? [] : [`the size of the nodes of pool ${name} is unknown; set its allocatable in berth.yaml`]),
-    ],
+    doubt: template.doubt,
+    assumptions: isSizeKnown
+      ? []
+      : [`the size of the nodes of pool ${name} is unknown; set its allocatable in berth.yaml`],
     candidates(shape): Candidate[] {
       const valuesOf = (key: string): readonly (string | undefined)[] =>
         key === ZONE_LABEL && zones.length > 0 ? zones : [labelOf(parts.labels, key)];
