@@ -44,6 +44,63 @@ test("a dump that lies among the manifests is the cluster, and is not applied", 
     expect(workloads.map((it) => it.workload)).toEqual(["Deployment/default/web"]);
 });
 
+test("a dump that the run does not name is passed over, but an exported object is not", async () => {
+  const exported = (name) => app(name, { metadata: { uid: name } });
+  const list = (...items) => JSON.stringify({ apiVersion: "v1", kind: "List", items });
+  const folder = folderWith({
+    "staging.yaml": yaml(...NODES, app("old")),
+    "dump/nodes.json": list(...NODES),
+    "dump/shop/deployments.json": list(exported("live")),
+    "web.yaml": yaml(exported("web")),
+    "list.json": list(exported("listed")),
+  });
+  const report = await check({ manifests: [folder], ...on() });
+  expect(countsOf(report)).toEqual(["listed 1/1", "web 1/1"]);
+  expect(report.input.notes.join()).toMatch(/passed over .*nodes.json.*a dump of a cluster goes to --snapshot/);
+  await expect(check({ manifests: [join(folder, "dump")], ...on() })).rejects.toThrow(/goes to --snapshot/);
+  expect(countsOf(await check({ manifests: [join(folder, "staging.yaml")], ...on() }))).toEqual(["old 1/1"]);
+});
+
+describe("a target that is checked alone", () => {
+  const core = (kind, metadata, rest = {}) => ({ apiVersion: "v1", kind, metadata, ...rest });
+  const namespace = (name) => core("Namespace", { name });
+  const high = { ...core("PriorityClass", { name: "high" }, { value: 9 }), apiVersion: "scheduling.k8s.io/v1" };
+  const web = yaml(app("web", { replicas: 2, metadata: { namespace: "shop" }, priorityClassName: "high" }));
+  const cluster = on(namespace("default"), { ...high, metadata: { name: "other" } });
+  const errorsIn = async (folder, more = {}) => {
+    const { clusters } = await checkEach({ manifests: [folder], ...cluster, ...more });
+    const rules = ({ findings }) => findings.filter((it) => it.severity === "error").map((it) => it.rule);
+    return Object.fromEntries(clusters.map(({ name, report }) => [basename(name), rules(report)]));
+  };
+  const ENVIRONMENTS = { "apps/prod/web.yaml": web, "apps/staging/web.yaml": web };
+  const SHARED = { ...ENVIRONMENTS, "shared/all.yaml": yaml(namespace("shop"), high) };
+
+  test("gets what it needs of a shared folder, and obeys its quota", async () => {
+    expect(await errorsIn(checkout(SHARED))).toMatchObject({ prod: [], staging: [] });
+    const quota = core("ResourceQuota", { name: "few", namespace: "shop" }, { spec: { hard: { pods: "1" } } });
+    const limited = checkout({ ...SHARED, "shared/quota.yaml": yaml(quota) });
+    expect(await errorsIn(limited)).toMatchObject({ prod: ["pod-refused"], staging: ["pod-refused"] });
+  });
+
+  test("gets nothing of another environment, and a cluster's folder gets nothing at all", async () => {
+    const own = checkout({ ...ENVIRONMENTS, "infra/prod/all.yaml": yaml(namespace("shop"), high) });
+    expect((await errorsIn(own)).staging).toContain("namespace-missing");
+    const clusters = {
+      "clusters/a/web.yaml": web,
+      "clusters/b/web.yaml": web,
+      "shared/all.yaml": SHARED["shared/all.yaml"],
+    };
+    expect((await errorsIn(checkout(clusters))).a).toContain("namespace-missing");
+  });
+
+  test("had the shared folder at the base too", async () => {
+    const tooLarge = web.replace("100m", "9");
+    const folder = checkout({ ...SHARED, "apps/prod/web.yaml": tooLarge });
+    edit(folder, { "apps/staging/web.yaml": tooLarge });
+    expect(await errorsIn(folder, { base: "HEAD" })).toMatchObject({ prod: [], staging: ["pod-too-large"] });
+  });
+});
+
 describe("discovery", () => {
   const CLUSTERS = {
     "clusters/a/apps.yaml": yaml(fluxKustomization("apps", "./apps/a", { targetNamespace: "shop" })),

@@ -268,6 +268,62 @@ test("a value from a Secret matters only where it reaches placement", async () =
   ]);
 });
 
+describe("a whole values file in a Secret", () => {
+  const from = (name, more = {}, spec = {}) =>
+    helmRelease(name, { valuesFrom: [{ kind: "Secret", name, ...more }], ...spec });
+  const external = (name, text) => ({
+    apiVersion: "external-secrets.io/v1",
+    kind: "ExternalSecret",
+    metadata: { name, namespace: "shop" },
+    spec: { target: { template: { data: { "values.yaml": text } } } },
+  });
+  const encrypted = (name, data) =>
+    configMap(name, "shop", { "values.yaml": `ENC[AES256_GCM,data:${data}]` }, "Secret");
+  const uncheckedOf = ({ unchecked }) => unchecked.map((it) => it.object.split("/").at(-1)).sort();
+
+  test("leaves its release unchecked, unless its keys can be read or the chart places nothing", async () => {
+    const settings = { chart: { spec: { ...helmRelease("").spec.chart.spec, chart: "./charts/settings" } } };
+    const folder = checkout({
+      ...FLUX,
+      "charts/settings/Chart.yaml": "apiVersion: v2\nname: settings\nversion: 1.0.0\n",
+      "charts/settings/templates/a.yaml": yaml(configMap("settings", "shop", {})),
+      "apps/a.yaml": yaml(
+        ...["unseen", "sops", "password", "pool", "block"].map((name) => from(name)),
+        from("optional", { optional: true }),
+        from("one-value", { targetPath: "password" }),
+        from("settings", {}, settings),
+        encrypted("sops", "AA"),
+        external("password", 'replicas: 2\npassword: "{{ .word }}"\n'),
+        external("pool", "nodeSelector:\n  pool: {{ .pool }}\n"),
+        external("block", "replicas: 2\n{{ .more }}\n"),
+      ),
+    });
+    const report = await check({ manifests: [folder], ...on() });
+    expect(uncheckedOf(report)).toEqual(["block", "optional", "pool", "sops", "unseen"]);
+    expect(countsOf(report)).toEqual(expect.arrayContaining(["password 2/2", "sops 1/1"]));
+  });
+
+  test("holds up a pull request only if that changes the release or the Secret", async () => {
+    const files = (data, replicas) => ({
+      "apps/a.yaml": yaml(from("a"), encrypted("a", data), from("b", {}, { values: { replicas } }), from("c")),
+    });
+    const folder = checkout({ ...FLUX, ...files("AA", 1) });
+    edit(folder, files("BB", 2));
+    expect(uncheckedOf(await check({ manifests: [folder], base: "HEAD", ...on() }))).toEqual(["a", "b"]);
+  });
+});
+
+test("a targetPath overrides the inline values that are nested, as in Flux", async () => {
+  const valuesFrom = [
+    { kind: "ConfigMap", name: "values", valuesKey: "pool", targetPath: "nodeSelector.pool" },
+    { kind: "ConfigMap", name: "values", valuesKey: "count", targetPath: "replicas" },
+  ];
+  const release = helmRelease("web", { valuesFrom, values: { ...TYPO, replicas: 2 } });
+  const values = configMap("values", "shop", { pool: "general", count: "3" });
+  const folder = checkout({ ...FLUX, "apps/a.yaml": yaml(release, values) });
+  expect(countsOf(await check({ manifests: [folder], ...on() }))).toEqual(["web 2/2"]);
+});
+
 test("sibling overlays are alternatives, even in different namespaces", async () => {
   const overlay = (namespace) => yaml({ namespace, namePrefix: `${namespace}-`, resources: ["../../base"] });
   const folder = checkout({

@@ -78,7 +78,8 @@ export async function compareWith(
       return changed.some(reads);
     };
     const reached = target.deployed.filter(isReached);
-    const before = setOfTarget(old, cluster, namespace);
+    const { prerequisites = [] } = oldTargets.find(({ name }) => name === target.name) ?? {};
+    const before = setOfTarget({ deployed: old, prerequisites }, cluster, namespace);
     const isNew = new Set(reached.flatMap(({ failure, set }) => [failure, ...(set?.unchecked ?? [])]));
     const unchecked = [
       ...result.set.unchecked!.filter(

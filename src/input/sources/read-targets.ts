@@ -33,7 +33,7 @@ export async function readTargets(scan: Scan, options: ReadOptions = {}): Promis
       notes.push(`left out ${someOf(others)}: the cluster's own objects show that it runs another folder`);
 
     const results = targets.map((target): TargetSet => {
-      const set = setOfTarget(target.deployed, cluster, namespace);
+      const set = setOfTarget(target, cluster, namespace);
       // An Application and what it deploys may be in different targets.
       const rendered = deployedOf(target.roots).map(({ id }) => id);
       const plain = {

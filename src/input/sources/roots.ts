@@ -136,6 +136,8 @@ export async function renderRoots(scan: Scan, shared: Shared): Promise<{ roots: 
       .map(({ it, repository }) => repository.nameOf(it)),
   ];
   const notes = unused.length > 0 ? [`passed over ${someOf([...new Set(unused)])}, which nothing here deploys`] : [];
+  const dumps = scan.dumps.filter((it) => !read.has(realOf(it))).map(({ it, repository }) => repository.nameOf(it));
+  if (dumps.length > 0) notes.push(`passed over ${someOf(dumps)}: a dump of a cluster goes to --snapshot`);
   return { roots: [...givenRoot, ...kept], notes };
 }
 

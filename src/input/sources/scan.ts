@@ -4,6 +4,7 @@ import ignore from "ignore";
 import { InputError } from "../../util/input-error.js";
 import type { SourceFile } from "../manifest/manifest.js";
 import { isBuiltInGroup } from "../manifest/unknown-kind.js";
+import { dumpsAmong } from "./dumps.js";
 import { fileError, findFiles, STDIN } from "./files.js";
 import { ignoredPaths } from "./git.js";
 import { MANIFEST_FILE, plainSet, type ManifestSet } from "./manifests.js";
@@ -42,6 +43,8 @@ export interface Scan {
   units: Found<FolderUnit>[];
   /** The YAML and JSON in the folders. */
   files: Found<string>[];
+  /** The files in the folders that are dumps of a cluster. They are not among `files`. */
+  dumps: Found<string>[];
   /** Symbolic links that lead out of the repository. */
   links: Found<string>[];
   /** It holds more than manifests as kubectl applies them. */
@@ -140,7 +143,7 @@ function walkFolders(
   folders: Scan["folders"],
   { exclude = [], otherInputs = [] }: ScanRequest,
   named: Scan["named"],
-): Pick<Scan, "folders" | "units" | "files" | "links" | "isRepository"> {
+): Pick<Scan, "folders" | "units" | "files" | "dumps" | "links" | "isRepository"> {
   const excluded = ignore().add(exclude.map((pattern) => pattern.replace(/^\.\//, "/")));
   const seen = new Set(named.flatMap(({ path, repository }) => (path ? repository.real(path) : [])));
   const others = new Set(otherInputs.map((path) => realPath(resolve(path))));
@@ -172,7 +175,9 @@ function walkFolders(
     };
     visit(top);
   }
-  return { folders, units, files, links, isRepository: units.length > 0 || files.some(declaresSources) };
+  const dumps = dumpsAmong(files);
+  const rest = files.filter((it) => !dumps.includes(it));
+  return { folders, units, files: rest, dumps, links, isRepository: units.length > 0 || rest.some(declaresSources) };
 }
 
 export const declaresSources = ({ it, repository }: Found<string>): boolean =>
@@ -192,10 +197,11 @@ export function looseSet({ it, repository }: Found<string>): ManifestSet | undef
   });
 }
 
-export function nothingFound({ request, files, named, units }: Scan, skipped: number): InputError {
+export function nothingFound({ request, files, dumps, named, units }: Scan, skipped: number): InputError {
   const file = request.paths.map((path) => (path === STDIN ? "<stdin>" : path)).join(", ");
   let cause = skipped > 0 ? "nothing in it has an apiVersion and a kind" : "it is empty";
   if (files.length + named.length === 0) cause = "it has no .yaml, .yml or .json file";
+  if (dumps.length > 0) cause = "it holds a dump of a cluster, which goes to --snapshot";
   if (units.length > 0) cause = "its charts and kustomizations give none by themselves";
   return new InputError(`no Kubernetes objects: ${cause}`, { file });
 }

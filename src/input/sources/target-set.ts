@@ -5,6 +5,7 @@ import { lineageOf, type Deployed } from "./expansion.js";
 import { annotationOf, labelOf, manifestId, nameOf } from "./fields.js";
 import { joinSets, setOf, type ManifestSet } from "./manifests.js";
 import type { ClusterView } from "./source.js";
+import type { Target } from "./targets.js";
 
 /** What one cluster gets. */
 export interface TargetSet {
@@ -25,15 +26,20 @@ export interface Change {
 }
 
 /** All that a target's units give, as one apply. */
-export function setOfTarget(deployed: readonly Deployed[], cluster: ClusterView, namespace: string): ManifestSet {
+export function setOfTarget(
+  { deployed, prerequisites }: Pick<Target, "deployed" | "prerequisites">,
+  cluster: ClusterView,
+  namespace: string,
+): ManifestSet {
   // Units finish in any order, and the output must not.
   const ordered = deployed.filter(({ parent }) => !parent).concat(deployed.filter(({ parent }) => parent).sort(byId));
   const sets = ordered.flatMap(({ set }) => set ?? []);
   const joined = joinSets(sets);
-  const manifests = withoutOverridden(ordered, namespace);
+  const manifests = [...withoutOverridden(ordered, namespace), ...prerequisites];
   const unchecked = [...joined.unchecked!, ...ordered.flatMap(({ failure }) => failure ?? [])];
   return {
     ...joined,
+    files: [...new Set([...joined.files, ...prerequisites.map(({ file }) => file)])],
     manifests: [...manifests, ...createdNamespaces(joined.createsNamespaces!, manifests, cluster)],
     unchecked: [...new Map(unchecked.map((it) => [`${it.object} ${it.reason}`, it])).values()],
     pruned: prunedBy(

@@ -1,9 +1,10 @@
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { groupBy } from "../../util/group-by.js";
-import type { PlainObject } from "../manifest/manifest.js";
+import type { Manifest, PlainObject } from "../manifest/manifest.js";
 import { environmentOf } from "./environments.js";
 import type { Deployed } from "./expansion.js";
 import { manifestId } from "./fields.js";
+import { prerequisitesOf } from "./prerequisites.js";
 import { sourceOf } from "./registry.js";
 import { isWithin } from "./repository.js";
 import type { Root } from "./roots.js";
@@ -19,7 +20,11 @@ export interface Target {
   destination: string;
   /** It is no alternative to anything: all such roots together make one target. */
   isRest: boolean;
+  /** What it needs of other targets that go to the same cluster, such as its Namespace. */
+  prerequisites: Manifest[];
 }
+
+type Part = Pick<Target, "name" | "roots" | "isRest">;
 
 interface Group {
   folder: string;
@@ -55,18 +60,37 @@ export function targetsOf(
     (group.isCluster && kept.some((it) => !isWithin(group.folder, it.folder))) ||
     [...group.rivals].some((it) => !isOthers(it));
   const rest = kept.filter((group) => !isAlone(group));
-  const parts = kept.filter(isAlone).map((group) => ({ name: nameOf(group), roots: group.roots, isRest: false }));
+  // A cluster's folder is all that the cluster runs. Beside any other go the shared folders, and its environment's.
+  const companionsOf = (group: Group): Group[] =>
+    kept.filter((it) => {
+      if (it === group || it.isCluster || group.isCluster || group.rivals.has(it)) return false;
+      return environmentNameOf(it) ? environmentNameOf(it) === environmentNameOf(group) : rest.includes(it);
+    });
+  const parts = kept
+    .filter(isAlone)
+    .map((group) => ({ name: nameOf(group), roots: group.roots, isRest: false, companions: companionsOf(group) }));
   if (rest.length > 0 || parts.length === 0) {
     const name = rest.length === 1 ? nameOf(rest[0]!) : scan.request.paths.join(", ");
-    parts.push({ name, roots: rest.flatMap((group) => group.roots), isRest: true });
+    parts.push({ name, roots: rest.flatMap((group) => group.roots), isRest: true, companions: [] });
   }
   // Other programs' files belong to no target, and are only counted.
   parts.at(-1)!.roots = [
     ...parts.at(-1)!.roots,
     ...roots.filter((root) => !given.includes(root) && !givesAnything(root)),
   ];
-  const targets = parts.flatMap((part) => byDestination({ ...part, roots: [...given, ...part.roots] }));
+  const targets = parts.flatMap(({ companions, ...part }) =>
+    byDestination({ ...part, roots: [...given, ...part.roots] }).map((target): Target => {
+      const beside = deployedOf(companions.flatMap((it) => it.roots)).filter(
+        (it) => it.destination === target.destination,
+      );
+      return { ...target, prerequisites: prerequisitesOf(target.deployed, beside, namespace) };
+    }),
+  );
   return { targets, others: groups.filter(isOthers).map(nameOf) };
+}
+
+function environmentNameOf({ folder, roots }: Group): string {
+  return basename(environmentOf(folder, roots[0]!.repository)?.folder ?? "");
 }
 
 function groupsOf(roots: Root[], { isRepository }: Scan): Group[] {
@@ -129,7 +153,7 @@ function runsOn({ objects = [] }: ClusterView, group: Group): boolean {
 }
 
 /** Applications may send their manifests to several clusters. One that gets only declarations is no target. */
-function byDestination(part: Pick<Target, "name" | "roots" | "isRest">): Target[] {
+function byDestination(part: Part): Omit<Target, "prerequisites">[] {
   const all = deployedOf(part.roots);
   const getsSomething = ({ set }: Deployed): boolean =>
     !set ||

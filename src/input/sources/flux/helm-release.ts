@@ -1,22 +1,20 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { traceField } from "../../manifest/locate.js";
 import type { Manifest } from "../../manifest/manifest.js";
 import { parseLocatedDocuments } from "../../manifest/parse.js";
 import { valueAt } from "../../manifest/values.js";
-import { embeddedDocuments, listAt, mappingAt, nameOf, namespaceOf, textAt, textsAt } from "../fields.js";
+import { listAt, mappingAt, nameOf, namespaceOf, textAt, textsAt } from "../fields.js";
 import { localChart, opaqueChart, remoteChart, type Chart } from "../helm/chart.js";
 import { renderRelease } from "../helm/release.js";
-import { inlineLayer, layersOf, mergedValues, singleLayer, typedValue, type ValuesLayer } from "../helm/values.js";
+import { layersOf, type ValuesLayer } from "../helm/values.js";
 import { postRender } from "../kustomize/build.js";
 import type { ManifestSet } from "../manifests.js";
 import { RenderError } from "../render-error.js";
 import { digestOf } from "../renderers.js";
 import type { ManifestSource, SourceContext } from "../source.js";
-import { UNKNOWN } from "../unknown-values.js";
 import { destinationOf } from "./kustomization.js";
 import { folderInSource, required, wantedBy } from "./source-ref.js";
-import { storedData } from "./stored-data.js";
+import { valuesOf } from "./release-values.js";
 
 const LONGEST_RELEASE_NAME = 53;
 
@@ -27,8 +25,7 @@ export const fluxHelmRelease: ManifestSource = {
   async render(declaration, context) {
     const spec = mappingAt(declaration.object, "spec");
     const { chart, values: chartValues } = await chartOf(declaration, context);
-    const notes: string[] = [];
-    const values = [...chartValues, ...(await valuesFrom(declaration, notes, context))];
+    const { layers, unseen, digest } = await valuesOf(declaration, context);
     const namespace = textAt(spec, "targetNamespace") ?? namespaceOf(declaration, context.namespace);
     const rendering = renderRelease(
       {
@@ -36,7 +33,8 @@ export const fluxHelmRelease: ManifestSource = {
         name: releaseNameOf(declaration),
         namespace,
         title: nameOf(declaration),
-        values: [...values, inlineLayer(declaration, "spec", "values")],
+        values: [...chartValues, ...layers],
+        unseenValues: unseen,
         flags: [spec.install, spec.upgrade].every((it) => valueAt(it, ["disableHooks"])) ? ["--no-hooks"] : [],
         declaredAt: { source: declaration, path: ["metadata", "name"] },
       },
@@ -52,9 +50,9 @@ export const fluxHelmRelease: ManifestSource = {
         const path = ["spec", "postRenderers", at, "kustomize"];
         set = await postRender(set, { source: declaration, path, fields: { patches, images } }, context);
       }
-      return { ...set, notes: [...set.notes, ...notes], createsNamespaces: creates ? [namespace] : [] };
+      return { ...set, createsNamespaces: creates ? [namespace] : [] };
     }
-    const key = rendering.key && digestOf(rendering.key, renderers, creates);
+    const key = rendering.key && digestOf(rendering.key, renderers, creates, digest);
     return { ...rendering, load, key, destination: destinationOf(declaration.object) };
   },
 };
@@ -114,38 +112,4 @@ async function chartOf(
     chart: kind === "file" ? opaqueChart(name, repository.bytes(folder)) : localChart(folder, repository),
     values: layersOf(present.flatMap((path) => repository.documents(path))),
   };
-}
-
-/** As ChartValuesFromReferences in fluxcd/pkg. */
-async function valuesFrom(declaration: Manifest, notes: string[], context: SourceContext): Promise<ValuesLayer[]> {
-  const layers: ValuesLayer[] = [];
-  for (const [at, reference] of listAt(declaration.object, "spec", "valuesFrom").entries()) {
-    const wanted = wantedBy(reference, declaration, context);
-    const key = textAt(reference, "valuesKey") ?? "values.yaml";
-    const target = textAt(reference, "targetPath");
-    const data = await storedData(wanted, context);
-    const entry = data?.get(key);
-    const place = { source: declaration, path: ["spec", "valuesFrom", at], isNear: true };
-    if (!entry && valueAt(reference, ["optional"]) === true) continue;
-    if (!entry && (data || (wanted.kind !== "Secret" && !target))) {
-      const reason = `its values are in ${wanted.kind} ${wanted.name}, ${data ? `which has no key ${key}` : "which berth cannot find"}`;
-      throw new RenderError(reason, "add them to the files that are checked");
-    }
-    const text = entry?.text ?? UNKNOWN;
-    if (target) {
-      const value = /^(["']).*\1$/s.test(text) ? text.slice(1, -1) : typedValue(text);
-      const origin = entry?.origin ? { ...entry.origin, isText: true } : place;
-      layers.push(singleLayer(target, value, origin, mergedValues(layers)));
-    } else if (text === UNKNOWN) {
-      notes.push(`assumed that the values in Secret ${wanted.name}, which berth cannot read, do not affect placement`);
-    } else {
-      const written = entry?.origin && traceField(entry.origin.source, entry.origin.path).origin;
-      const isFile = written?.isFile && written.source.file.text === text;
-      const own = layersOf(
-        isFile ? parseLocatedDocuments(written.source.file) : embeddedDocuments(text, entry?.origin ?? place),
-      );
-      layers.push(...(entry?.origin ? own : own.map(({ value }) => ({ value, origin: () => place, isSingle: true }))));
-    }
-  }
-  return layers;
 }

@@ -24,8 +24,8 @@ export interface OpenChart {
   /** The chart's values.yaml. */
   defaults: LocatedValue | undefined;
   file(pathInChart: string): SourceFile | undefined;
-  /** Whether a template reads the cluster, which `helm template` cannot. */
-  usesLookup(): boolean;
+  /** Whether one of its files may hold this text. An archive is not searched. */
+  mayMention(text: string): boolean;
 }
 
 interface Contents {
@@ -110,7 +110,7 @@ function opened(
       return firstDocument(repository, folder, "values.yaml");
     },
     file: (path) => optional(() => repository.file(join(folder, path))),
-    usesLookup: () => [...tree].some(([path, bytes]) => path.endsWith(".tgz") || bytes.includes("lookup ")),
+    mayMention: (text) => [...tree].some(([path, bytes]) => path.endsWith(".tgz") || bytes.includes(text)),
   };
 }
 
@@ -161,7 +161,7 @@ export function opaqueChart(reference: string, archive?: Buffer): Chart {
     if (!archive && !renderers.fetch)
       throw new RenderError(`${reference} is no file or folder, and --no-fetch forbids pulling it`, "drop --no-fetch");
     const path = (): string => (archive ? join(renderers.folderWith(key, tree), "chart.tgz") : reference);
-    return { path, isLocal: false, defaults: undefined, file: () => undefined, usesLookup: () => true };
+    return { path, isLocal: false, defaults: undefined, file: () => undefined, mayMention: () => true };
   };
   return { key, mayDeploy: false, open };
 }

@@ -1,9 +1,11 @@
+import { makesNoPods } from "../../../kube/custom-kinds.js";
 import type { HelmAction } from "../../../kube/hooks.js";
+import { isModelled } from "../../../kube/kinds.js";
 import { builtInKinds } from "../../manifest/fields.js";
 import type { Origin, PlainObject } from "../../manifest/manifest.js";
 import { annotationOf, textAt } from "../fields.js";
 import { withoutIdleHooks } from "../hooks.js";
-import { renderedSet, type ManifestSet } from "../manifests.js";
+import { renderedSet, type ManifestSet, type UncheckedSource } from "../manifests.js";
 import { RenderError } from "../render-error.js";
 import { complaintOf, digestOf } from "../renderers.js";
 import type { ProgramResult } from "../run-program.js";
@@ -22,6 +24,8 @@ export interface Release {
   title: string;
   /** The weakest first, without the chart's own. */
   values: ValuesLayer[];
+  /** Further values that berth cannot read. They are unchecked if the chart has anything to place. */
+  unseenValues?: UncheckedSource[];
   /** The user's own flags, such as `--set`. */
   flags?: string[];
   /** What asks for the release. It is blamed for what cannot be traced to a value or a local template. */
@@ -58,17 +62,23 @@ function capabilityFlags({ version, apiVersions }: ClusterView): string[] {
   return flags;
 }
 
+/** Other values may switch on a workload that these leave out. */
+function mayPlace({ manifests }: ManifestSet, chart: OpenChart): boolean {
+  return manifests.some(({ object }) => isModelled(object) || !makesNoPods(object)) || chart.mayMention("containers");
+}
+
 /** What installing or upgrading the release applies. */
 export function renderRelease(release: Release, { cluster, renderers }: SourceContext): Rendering {
   const values = mergedValues(release.values);
+  const unseen = release.unseenValues ?? [];
   const text = JSON.stringify(values);
   const action = actionOf(release, cluster);
   const flags = [`--namespace=${release.namespace}`, ...(release.flags ?? [])];
   // One `Renderers` serves one cluster, so the key need not hold its capabilities.
-  const key = digestOf(release.chart.key, release.name, text, flags, action);
+  const key = digestOf(release.chart.key, release.name, text, flags, action, unseen.length > 0);
 
   async function template(chart: OpenChart): Promise<Buffer> {
-    const path = chart.path({ withSchema: !text.includes(UNKNOWN) });
+    const path = chart.path({ withSchema: unseen.length === 0 && !text.includes(UNKNOWN) && !text.includes("ENC[") });
     const run = (...more: string[]): Promise<ProgramResult> =>
       renderers.helm(
         ["template", "--values=-", ...capabilityFlags(cluster), ...flags, ...more, "--", release.name, path],
@@ -76,10 +86,11 @@ export function renderRelease(release: Release, { cluster, renderers }: SourceCo
       );
     let result = await (action === "upgrade" ? run("--is-upgrade") : run());
     // Such a chart looks up its passwords on an upgrade, and fails when it finds none.
-    if (!result.ok && action === "upgrade" && /password|secret/i.test(result.stderr) && chart.usesLookup())
+    if (!result.ok && action === "upgrade" && /password|secret/i.test(result.stderr) && chart.mayMention("lookup "))
       result = await run();
     if (result.ok) return result.stdout;
     const complaint = complaintOf(result).replaceAll(path, release.title);
+    if (unseen[0]) throw new RenderError(`${unseen[0].reason}; without them, ${complaint}`, unseen[0].remedy);
     throw new RenderError(`helm template failed: ${complaint}`, "correct the chart or its values");
   }
 
@@ -93,7 +104,7 @@ export function renderRelease(release: Release, { cluster, renderers }: SourceCo
     for (const manifest of set.manifests) manifest.namespace = release.namespace;
     traceToValues(set.manifests, chart, release.values, release.declaredAt);
     if (!release.sharesValues) markUnreadValues(set, chart, release.values, release.flags);
-    return set;
+    return unseen.length > 0 && mayPlace(set, chart) ? { ...set, unchecked: unseen } : set;
   }
 
   return {
