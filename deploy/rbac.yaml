@@ -115,7 +115,7 @@ rules:
     resources: [services]
     verbs: [list, watch]
   - apiGroups: [keda.sh]
-    resources: [scaledjobs]
+    resources: [scaledjobs, scaledobjects]
     verbs: [list, watch]
   - apiGroups: [argoproj.io]
     resources: [rollouts, workflowtemplates, cronworkflows]

@@ -1,8 +1,9 @@
 // A change to one object can break workloads that it does not name, and a run that cannot tell is not green.
 import { describe, expect, it } from "vitest";
+import { fileWith } from "../../test/support/folder-with.js";
 import { deployment, given, node, object, pod, running, workload } from "../../test/support/objects.js";
 import { cpu } from "../../test/support/what-if.js";
-import { check, explain, simulate } from "./index.js";
+import { check, explain, simulate, snapshot } from "./index.js";
 
 const shared = (apiVersion, kind, name, fields) => ({ apiVersion, kind, metadata: { name }, ...fields });
 const ownedBy = (apiVersion, kind, name) => [{ apiVersion, kind, name, controller: true }];
@@ -160,6 +161,43 @@ it("brings a workload up to the minimum of its ScaledObject, unless that is paus
   const paused = { ...scaler, metadata: { ...scaler.metadata, annotations: { "autoscaling.keda.sh/paused": "true" } } };
   expect(await errors(base, [scaler, deployment("web", 1, cpu("3"))])).toEqual(["no-room Deployment"]);
   expect(await errors(base, [paused, deployment("web", 1, cpu("3"))])).toEqual([]);
+});
+
+it.each([
+  ["its minimum", { minReplicaCount: 5 }, {}, 1, 5],
+  ["its minimum, from zero", { minReplicaCount: 5 }, {}, 0, 5],
+  ["zero, if it may idle", { minReplicaCount: 5, idleReplicaCount: 0 }, {}, 0, 0],
+  ["its maximum", { maxReplicaCount: 2 }, {}, 3, 2],
+  ["the paused count", { minReplicaCount: 5 }, { "autoscaling.keda.sh/paused-replicas": "3" }, 1, 3],
+  ["nothing while paused", { minReplicaCount: 5 }, { "autoscaling.keda.sh/paused": "true" }, 1, 1],
+  ["its minimum once resumed", { minReplicaCount: 5 }, { "autoscaling.keda.sh/paused": "false" }, 1, 5],
+])("a live ScaledObject sets %s, also through a snapshot", async (_, spec, annotations, replicas, desired) => {
+  const scaler = object("keda.sh/v1alpha1", "ScaledObject", "web", {
+    spec: { scaleTargetRef: { name: "web" }, triggers: [{ metadata: { password: "hunter2" } }], ...spec },
+  });
+  const objects = [...base, { ...scaler, metadata: { ...scaler.metadata, annotations } }];
+  const text = JSON.stringify(await snapshot(given(objects)));
+  expect(text).not.toContain("hunter2");
+  const anonymized = JSON.stringify(await snapshot({ ...given(objects), anonymize: true }));
+  for (const word of ["keda.sh/v1alpha1", ...Object.entries(annotations).map(([key, it]) => `"${key}":"${it}"`)])
+    expect(anonymized).toContain(word);
+  for (const source of [{ objects }, fileWith("copy.json", text)]) {
+    const report = await check({ snapshots: [source], manifests: [{ objects: [deployment("web", replicas)] }] });
+    expect(report.workloads).toMatchObject([{ desired }]);
+  }
+});
+
+it("counts as passed over only what is neither read nor unchecked", async () => {
+  const report = await check(
+    given(base, [
+      object("v1", "ConfigMap", "settings"),
+      object("example.com/v1", "Cache", "cache", { spec: { replicas: 3 } }),
+      object("helm.cattle.io/v1", "HelmChart", "queue"),
+      object("keda.sh/v1alpha1", "ScaledObject", "web"),
+    ]),
+  );
+  expect([report.unchecked.length, report.input.passedOver]).toEqual([2, 1]);
+  expect(report.input.notes).toContain("passed over 1 object of other kinds");
 });
 
 it("cannot tell whether a changed template satisfies the webhook that refused the old one", async () => {

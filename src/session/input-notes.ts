@@ -1,8 +1,11 @@
+import { modelGapsOf } from "../analysis/rules/not-modelled.js";
 import type { Submitted } from "../analysis/submitted.js";
 import { displayId, listOf, plural } from "../analysis/wording.js";
 import type { Cluster } from "../engine/cluster/cluster.js";
+import { isScaledObject } from "../engine/controllers/pod-autoscaler.js";
+import { deploysManifests } from "../kube/custom-kinds.js";
 import { isModelled } from "../kube/kinds.js";
-import { valueAt } from "../kube/meta.js";
+import { valueAt, type KubeObject } from "../kube/meta.js";
 import { makesPods } from "../kube/workloads.js";
 import type { SnapshotInfo } from "../input/dump/snapshot-format.js";
 import { formatAge } from "../render/input-text.js";
@@ -38,9 +41,14 @@ export function clusterNotes(source: SnapshotInfo, cluster: Cluster, hasManifest
   ];
 }
 
+/** An object that deploys others is rendered or unchecked, so it is never passed over. */
+const isRead = (object: KubeObject): boolean =>
+  isModelled(object) || makesPods(object) || deploysManifests(object) || isScaledObject(object);
+
+/** The objects that are neither judged nor listed as unchecked. */
 export function countUnread(submitted: readonly Submitted[]): number {
   return submitted.filter(
-    ({ object, manifest }) => !isModelled(object) && !makesPods(object) && manifest.problems.length === 0,
+    ({ object, manifest }) => !isRead(object) && manifest.problems.length === 0 && modelGapsOf(object).length === 0,
   ).length;
 }
 

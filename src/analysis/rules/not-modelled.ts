@@ -1,3 +1,4 @@
+import type { Cluster } from "../../engine/cluster/cluster.js";
 import { DEPLOYER_KINDS, deploysManifests, isKnownToMakePods, makesNoPods } from "../../kube/custom-kinds.js";
 import { builtInFormOf, customResourceOf, type CustomResource } from "../../kube/workload-kinds/custom-resources.js";
 import { isModelled } from "../../kube/kinds.js";
@@ -77,30 +78,26 @@ function gapsOf(object: KubeObject, { form, sets, gaps }: CustomResource): Omit<
   ];
 }
 
+/** What berth cannot tell of the pods that an object may make. */
+export function modelGapsOf(object: KubeObject, objects?: Cluster["objects"]): Omit<Unchecked, "object">[] {
+  if (templatePathOf(object) || deploysManifests(object)) return [];
+  const resource = customResourceOf(object, objects);
+  if (resource) return gapsOf(object, resource);
+  if (isModelled(object)) return [];
+  const misspelling = misspellingOf(object);
+  if (misspelling) return [misspelling];
+  if (makesNoPods(object)) return [];
+  const { metadata: _metadata, status: _status, ...body } = object as typeof object & { status?: unknown };
+  const path = podSignIn(body, []);
+  if (!path && !isKnownToMakePods(object)) return [];
+  const reason = `${path ? `it has ${formatPath(path)}, and ` : ""}berth does not know which pods ${withArticle(object.kind)} makes`;
+  return [{ reason, remedy: DESCRIBE, path }];
+}
+
 export default {
   id: "not-modelled",
   offline: true,
   check: () => [],
-  *unchecked({ submitted = [], cluster }) {
-    for (const { id, object } of submitted) {
-      if (templatePathOf(object) || deploysManifests(object)) continue;
-      const resource = customResourceOf(object, cluster.objects);
-      const misspelling = resource || isModelled(object) ? undefined : misspellingOf(object);
-      if (misspelling) {
-        yield { object: id, ...misspelling };
-      } else if (resource) {
-        yield* gapsOf(object, resource).map((gap) => ({ object: id, ...gap }));
-      } else if (!isModelled(object) && !makesNoPods(object)) {
-        const { metadata: _metadata, status: _status, ...body } = object as typeof object & { status?: unknown };
-        const path = podSignIn(body, []);
-        if (!path && !isKnownToMakePods(object)) continue;
-        yield {
-          object: id,
-          reason: `${path ? `it has ${formatPath(path)}, and ` : ""}berth does not know which pods ${withArticle(object.kind)} makes`,
-          remedy: DESCRIBE,
-          path,
-        };
-      }
-    }
-  },
+  unchecked: ({ submitted = [], cluster }) =>
+    submitted.flatMap(({ id, object }) => modelGapsOf(object, cluster.objects).map((gap) => ({ object: id, ...gap }))),
 } satisfies Rule;

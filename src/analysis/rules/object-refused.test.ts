@@ -36,7 +36,7 @@ describe("quotas and limits", () => {
         cluster: [storageClass(), quota({ "fast.storageclass.storage.k8s.io/requests.storage": "10Gi" })],
         manifests: [claim("a", "6Gi"), claim("b", "6Gi")],
       },
-      /^error object-refused PersistentVolumeClaim\/default\/b: .* allows 10Gi .*; 6Gi is in use/,
+      /^error object-refused PersistentVolumeClaim\/default\/b: .* allows 10Gi .*, with 6Gi in use; /,
     ));
 
   test("a StatefulSet stops at the first claim that is over the quota", async () => {
@@ -68,7 +68,7 @@ describe("quotas and limits", () => {
         ],
         manifests: [web({ containers: [{ name: "web", image: "web:2" }] })],
       },
-      /^error pod-refused .*3 count\/replicasets.apps; 3 is in use/,
+      /^error pod-refused .*3 count\/replicasets.apps, with 3 in use; /,
     ));
 
   test("a Secret under a full quota may be one of those in use", async () => {

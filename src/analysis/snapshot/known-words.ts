@@ -19,7 +19,7 @@ export function isKnownText(text: string): boolean {
 }
 
 export const KNOWN_GROUP =
-  /^(v\d\w*|(apps|batch|policy|autoscaling|[a-z.]+\.(x-)?k8s\.io|karpenter\.(sh|k8s\.aws|azure\.com)|eks\.amazonaws\.com|argoproj\.io|apps\.(openshift|kruise)\.io|scheduling\.volcano\.sh|cilium\.io|crd\.(projectcalico\.org|antrea\.io))(\/v\w+)?)$/;
+  /^(v\d\w*|(apps|batch|policy|autoscaling|[a-z.]+\.(x-)?k8s\.io|karpenter\.(sh|k8s\.aws|azure\.com)|eks\.amazonaws\.com|argoproj\.io|keda\.sh|apps\.(openshift|kruise)\.io|scheduling\.volcano\.sh|cilium\.io|crd\.(projectcalico\.org|antrea\.io))(\/v\w+)?)$/;
 
 /** Labels and annotations whose values are Kubernetes' own words. */
 export const KNOWN_VALUES =

@@ -84,7 +84,7 @@ export function checkObjectQuotas(
         unseen > 0n && !live && !object.metadata.ownerReferences && !(isModelled(object) && cluster.captured(kind));
       if (mayExist) ruling.doubts.push(`${allows}, and berth cannot see whether this ${kind} is among those in use`);
       else {
-        const message = `${allows}; ${show(used)} is in use and ${kind} ${object.metadata.name} needs ${show(wanted)}${live ? " more" : ""}`;
+        const message = `${allows}, with ${show(used)} in use; ${kind} ${object.metadata.name} needs ${show(wanted)}${live ? " more" : ""}`;
         const path = name.endsWith("requests.storage") ? SIZE : ["kind"];
         ruling.problems.push({ by: "ResourceQuota", source: idOf(quota), path, message });
       }

@@ -134,7 +134,7 @@ function checkOne(
   const used = wanted === 0n || !cluster ? 0n : usedOf(cluster, quota, name);
   if (wanted === 0n || used + wanted <= hard) return [];
   const show = (milli: bigint): string => formatMilli(name, milli);
-  const inUse = cluster ? `${show(used)} is in use and ` : "";
-  const message = `${subject} allows ${show(hard)} ${name}; ${inUse}the pod needs ${show(wanted)}`;
+  const inUse = cluster ? `, with ${show(used)} in use` : "";
+  const message = `${subject} allows ${show(hard)} ${name}${inUse}; the pod needs ${show(wanted)}`;
   return [{ ...from, path: fieldFor(spec, name), message, passing: wanted <= hard }];
 }

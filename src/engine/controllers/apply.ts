@@ -12,7 +12,7 @@ import { activePodsOf, type Action } from "./controller.js";
 import { operatorChanges } from "./operators/apply-operated.js";
 import { referenceOf, rolloutsReferringTo, withTemplateOf } from "./argo/workload-ref.js";
 import { startNextRun } from "./job.js";
-import { autoscalerOf, rescaledTarget, withinBounds } from "./pod-autoscaler.js";
+import { rescaledTarget, scalerOf, withinBounds } from "./pod-autoscaler.js";
 import { adoption, revised } from "./revisions.js";
 import { bareOrder } from "./workload.js";
 import { extended } from "../../util/extended.js";
@@ -44,7 +44,6 @@ const STAGES: Record<string, number> = {
   LimitRange: -1,
   ResourceQuota: -1,
   PersistentVolumeClaim: 1,
-  ScaledObject: 3,
 };
 
 /** Manifests apply as a set: what others refer to comes first, and file order never matters. */
@@ -86,7 +85,7 @@ export function planApply(cluster: Cluster, { object: manifest, nulls, previous 
   const merged = live ? withheldLike(live, manifest, whole, cluster.controlPlane.snapshotKey) : whole;
   const { problems, doubts } = admitObject(cluster, { manifest, live, whole, comparable: merged });
   if (problems.length > 0) return { id, object: manifest, live, problems, actions: [] };
-  const stored = withinBounds(withTemplateOf(merged, source), autoscalerOf(cluster, id));
+  const stored = withinBounds(withTemplateOf(merged, source), scalerOf(cluster, id));
   const object = live ? revised(live, stored, activePodsOf(cluster, live)) : stored;
   const actions: Action[] =
     object.kind === "Pod" ? podActions(cluster, object as PodObject, live) : objectChanges(cluster, object, live);

@@ -68,6 +68,7 @@ export const RESOURCES: readonly Resource[] = [
   ...inGroup("networking.k8s.io", ["v1"], { NetworkPolicy: "networkpolicies", Ingress: "ingresses" }),
   ...inGroup("discovery.k8s.io", ["v1"], { EndpointSlice: "endpointslices" }),
 
+  ...custom("keda.sh", ["v1alpha1"], { ScaledObject: "scaledobjects" }),
   ...custom("karpenter.sh", ["v1", "v1beta1"], { NodePool: "nodepools" }),
   ...custom("karpenter.k8s.aws", ["v1", "v1beta1"], { EC2NodeClass: "ec2nodeclasses" }),
   ...custom("karpenter.azure.com", ["v1beta1", "v1alpha2"], { AKSNodeClass: "aksnodeclasses" }),

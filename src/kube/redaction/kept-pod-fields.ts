@@ -29,6 +29,7 @@ const KEPT_ANNOTATIONS = [
   /^capacity\.cluster-autoscaler\.kubernetes\.io\/(cpu|memory|ephemeral-disk|maxPods|gpu-(count|type)|labels|taints)$/,
   /^(cluster\.x-k8s\.io|machine\.openshift\.io)\/(owner-name|machine|cluster-api-autoscaler-node-group-(min|max)-size)$/,
   /^karpenter\.sh\/do-not-disrupt$/,
+  /^autoscaling\.keda\.sh\/paused(-replicas)?$/,
   /^(sidecar\.istio\.io|linkerd\.io|consul\.hashicorp\.com|vault\.hashicorp\.com)\/(agent-|connect-)?inject$/,
   /^kueue\.x-k8s\.io\/(job-min-parallelism|elastic-job|admission-gated-by|podset-[a-z-]+-topology)$/,
   /^scheduling\.(k8s\.io|volcano\.sh)\/group-(name|min-member)$/,

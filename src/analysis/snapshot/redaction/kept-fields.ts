@@ -106,6 +106,9 @@ const KINDS: Readonly<Record<string, KeptFields>> = {
     spec: fields("scaleTargetRef minReplicas maxReplicas"),
     status: fields("currentReplicas desiredReplicas"),
   },
+  ScaledObject: {
+    spec: fields("minReplicaCount maxReplicaCount idleReplicaCount", { scaleTargetRef: fields("kind name") }),
+  },
   PodDisruptionBudget: fields("spec", {
     status: fields("disruptionsAllowed disruptedPods currentHealthy desiredHealthy expectedPods observedGeneration", {
       conditions,

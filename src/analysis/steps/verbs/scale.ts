@@ -1,5 +1,5 @@
 import { MAX_REPLICAS } from "../../../engine/controllers/controller.js";
-import { autoscalerOf, withinBounds } from "../../../engine/controllers/pod-autoscaler.js";
+import { scalerOf, withinBounds } from "../../../engine/controllers/pod-autoscaler.js";
 import { operatorChanges } from "../../../engine/controllers/operators/apply-operated.js";
 import { idOf, valueAt, withValueAt } from "../../../kube/meta.js";
 import { kindsWith } from "../../../kube/workload-kinds/index.js";
@@ -33,7 +33,7 @@ export default defineVerb({
         throw new UsageError(
           `${shownWorkloads([object], step)} has ${plural(present, "replica")}, not ${currentReplicas}`,
         );
-      const autoscaler = autoscalerOf(simulator.cluster, idOf(object));
+      const autoscaler = scalerOf(simulator.cluster, idOf(object));
       const scaled = withinBounds(withValueAt(object, path, replicas), autoscaler);
       const following = operatorChanges(simulator.cluster, scaled, object);
       for (const change of [{ type: "put", object: scaled } as const, ...following]) simulator.apply(change);
