@@ -193,8 +193,8 @@ describe("the cluster autoscaler", () => {
         "drain w1",
       );
       expect([held.steps[0].workloads[0].scheduled, held.unchecked.length]).toEqual([2, more.length > 0 ? 0 : 1]);
-      const { steps } = await after(cluster, "survival deployment/job");
-      expect(steps[0].survival.rows[0].cells[0]).toMatchObject({ failure: "node", fate });
+      const { steps } = await after(cluster, "survival node");
+      expect(steps[0].survival.rows.find((it) => it.workload.endsWith("/job")).cells).toMatchObject([{ fate }]);
     },
   );
 
