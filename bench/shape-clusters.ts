@@ -100,6 +100,7 @@ const gpuSlice = (name) => ({
   },
 });
 
+const URGENT = { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", metadata: { name: "urgent" }, value: 1000 };
 const SURVIVAL = { nodes: 1000, command: ["simulate", "survival", "node", "-A"], gigabytes: 0.5 };
 
 /** `timesCheck` and `gigabytes` are targets: the time against `check -A` of the same dump, and the peak memory. */
@@ -120,7 +121,7 @@ export const SHAPES = {
     timesCheck: 3,
     cluster: (nodes) => [...equalNodes(nodes), ...filling(nodes, 16, { cpu: "2", memory: "1Gi" })],
     manifests: (nodes) => [
-      { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", metadata: { name: "urgent" }, value: 1000 },
+      URGENT,
       asWritten(
         workload(
           "Deployment",
@@ -174,7 +175,9 @@ export const SHAPES = {
     cluster: withLocalVolumes,
     manifests(nodes) {
       const volumes = [{ name: "scratch", ephemeral: { volumeClaimTemplate: { spec: CLAIM_SPEC } } }];
-      return [asWritten(workload("Deployment", "builder", SMALL, { volumes }, { replicas: nodes * 3 }))];
+      // With a priority, each pod that stays pending also tries to preempt.
+      const placement = { volumes, priorityClassName: "urgent" };
+      return [URGENT, asWritten(workload("Deployment", "builder", SMALL, placement, { replicas: nodes * 3 }))];
     },
   },
   nominated: {

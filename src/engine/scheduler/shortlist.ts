@@ -7,6 +7,7 @@ import { isShared, passesEverywhere, scorerName, sharedColumn, verdictsOf } from
 import { normalized, rangeOf } from "./normalize.js";
 import { CompiledPod, type WeightedScorer } from "./compiled-pod.js";
 import { passesAll, type Constraint, type Scorer } from "./plugin.js";
+import { areAlike } from "./siblings.js";
 import { isStatic, partitionFor } from "./partition.js";
 
 export interface Best {
@@ -208,12 +209,7 @@ export class Shortlist {
     const { nodesById } = cluster;
     const partition = partitionFor(this.compiled, this.tallies, this.localRelative);
     const keyOf = (id: number): string => this.keyOf(nodesById[id]!, true);
-    const buckets = new ScoreBuckets(
-      cluster.derived(nameOrder, NODES),
-      partition,
-      keyOf,
-      this.buckets ?? this.spare,
-    );
+    const buckets = new ScoreBuckets(cluster.derived(nameOrder, NODES), partition, keyOf, this.buckets ?? this.spare);
     for (const constraint of this.byNode) {
       if (isStatic(constraint) || passesEverywhere(cluster, constraint)) continue;
       if (isShared(constraint)) buckets.keepFlagged(verdictsOf(cluster, constraint).values);
@@ -256,18 +252,4 @@ function weightedSum(scorers: readonly WeightedScorer[], node: NodeState): numbe
 
 function scorersOf({ compiled }: Shortlist): Scorer[] {
   return compiled.scorers.map(({ scorer }) => scorer);
-}
-
-/** Whether two siblings' constraints or scorers are known to give the same results, pair by pair. */
-function areAlike(ours: readonly (Constraint | Scorer)[], theirs: readonly (Constraint | Scorer)[]): boolean {
-  const nameOf = (part: Constraint | Scorer): string | undefined => {
-    const key = part.claimKey ?? part.key;
-    return key === undefined ? undefined : `${"code" in part && part.code} ${key}`;
-  };
-  return (
-    ours.length === theirs.length &&
-    ours.every(
-      (part, at) => part === theirs[at] || (nameOf(part) !== undefined && nameOf(part) === nameOf(theirs[at]!)),
-    )
-  );
 }

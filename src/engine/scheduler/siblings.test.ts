@@ -5,6 +5,7 @@ import { makeShape } from "../cluster/pod-shape.js";
 import { prepareClaims } from "../controllers/claims.js";
 import { loadCel } from "../simulator/prepare-engine.js";
 import { decide } from "./decide.js";
+import { FailedPods } from "./failed-pods.js";
 import { Placer } from "./placer.js";
 
 const { claimSpec, csiNode, HOST, object, storageClass, volume, within, world, ZONE } = given;
@@ -87,4 +88,69 @@ test("siblings that claim devices are placed as without any cache", () => {
     }),
   );
   expect(placed).toBeGreaterThan(300);
+});
+
+test("a pod with claims of its own is given up only if it would find no node without any cache", () => {
+  const seen = { spared: 0, preempted: 0 };
+  const volumes = fc.array(fc.record({ where: fc.constantFrom(...NODES), storage: size, holder: fc.nat(30) }));
+  const replica = fc.record({ storage: size, gpus: fc.integer({ min: 1, max: 2 }) });
+  const replicas = fc.array(replica, { minLength: 10, maxLength: 10 });
+  fc.assert(
+    fc.property(volumes, replicas, fc.subarray(NODES), fc.subarray(NODES), (free, wanted, full, twoGpus) => {
+      const { cluster, create, apply } = worldOf([
+        storageClass("disk", { provisioner: "kubernetes.io/no-provisioner" }),
+        object(API, "DeviceClass", "gpu", { spec: {} }),
+        ...NODES.map((nodeName) => {
+          const devices = (twoGpus.includes(nodeName) ? ["g0", "g1"] : ["g0"]).map((name) => ({ name }));
+          const pool = { name: nodeName, generation: 1, resourceSliceCount: 1 };
+          return object(API, "ResourceSlice", nodeName, { spec: { driver: "gpu.io", pool, devices, nodeName } });
+        }),
+        ...free.map(({ where, storage, holder }, at) => {
+          const claimRef = holder < 10 ? { namespace: "default", name: `job-${holder}-scratch` } : undefined;
+          const nodeAffinity = { required: within(HOST, where) };
+          const spec = { storageClassName: "disk", capacity: { storage }, nodeAffinity, claimRef };
+          return volume(`pv-${at}`, spec, { status: { phase: "Available" } });
+        }),
+      ]);
+      const containers = [{ name: "main", ports: [{ containerPort: 80, hostPort: 80 }] }];
+      for (const nodeName of full)
+        apply([{ type: "put-pod", pod: create(`low-${nodeName}`, { containers, nodeName }) }]);
+      const base = create("base", {
+        containers,
+        priority: 10,
+        volumes: [{ name: "scratch", ephemeral: {} }],
+        resourceClaims: [{ name: "c", resourceClaimTemplateName: "t" }],
+      });
+      const pods = wanted.map(({ storage, gpus }, at) => {
+        const name = `job-${at}`;
+        const put = (apiVersion, kind, suffix, spec) => {
+          const ownerReferences = [{ apiVersion: "v1", kind: "Pod", name, controller: true }];
+          const metadata = { name: `${name}-${suffix}`, namespace: "default", ownerReferences };
+          return { type: "put", object: { apiVersion, kind, metadata, spec } };
+        };
+        const requests = [{ name: "r", exactly: { deviceClassName: "gpu", count: gpus } }];
+        const status = { resourceClaimStatuses: [{ name: "c", resourceClaimName: `${name}-c` }] };
+        const pod = { ...base, id: `Pod/default/${name}`, name, status };
+        apply([
+          put("v1", "PersistentVolumeClaim", "scratch", claimSpec("disk", storage)),
+          put(API, "ResourceClaim", "c", { devices: { requests } }),
+          { type: "put-pod", pod },
+        ]);
+        return pod;
+      });
+      const [placer, failed] = [new Placer(cluster), new FailedPods(cluster)];
+      for (const pod of pods) {
+        const { ranking, preemption } = decide(cluster, pod);
+        const placement = placer.place(pod);
+        expect(placement?.node.name).toBe((ranking[0] ?? preemption[0])?.node.name);
+        if (failed.hasOneLike(pod)) {
+          expect(placement).toBeUndefined();
+          seen.spared++;
+        }
+        if (!placement) failed.add(pod);
+        else if (placement.victims.length > 0) seen.preempted++;
+      }
+    }),
+  );
+  expect(Math.min(seen.spared, seen.preempted)).toBeGreaterThan(30);
 });

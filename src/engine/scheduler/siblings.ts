@@ -3,6 +3,7 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { PodShape } from "../cluster/pod-shape.js";
 import { servicesSelecting } from "../cluster/services.js";
+import type { Constraint, Scorer } from "./plugin.js";
 
 const IDENTITY_LABELS = [
   "statefulset.kubernetes.io/pod-name",
@@ -28,4 +29,18 @@ export function familyOf(cluster: Cluster, shape: PodShape): PodShape | string {
   const shared = Object.entries(labels).filter(([key]) => !IDENTITY_LABELS.includes(key));
   const volumes = spec.volumes?.filter(({ persistentVolumeClaim }) => !persistentVolumeClaim);
   return JSON.stringify([namespace, owner, shared, { ...spec, hostname: undefined, volumes }]);
+}
+
+/** Whether two siblings' constraints or scorers are known to give the same results, pair by pair. */
+export function areAlike(ours: readonly (Constraint | Scorer)[], theirs: readonly (Constraint | Scorer)[]): boolean {
+  const nameOf = (part: Constraint | Scorer): string | undefined => {
+    const key = part.claimKey ?? part.key;
+    return key === undefined ? undefined : `${"code" in part && part.code} ${key}`;
+  };
+  return (
+    ours.length === theirs.length &&
+    ours.every(
+      (part, at) => part === theirs[at] || (nameOf(part) !== undefined && nameOf(part) === nameOf(theirs[at]!)),
+    )
+  );
 }

@@ -4,7 +4,6 @@ import { budgetState } from "../cluster/budgets.js";
 import type { Change, Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import { workloadIdOf } from "../cluster/ownership.js";
-import type { PodShape } from "../cluster/pod-shape.js";
 import { isActive, isFinished, type Pod } from "../cluster/pod.js";
 import { inApplyOrder, planApply, type Applied, type Submission } from "../controllers/apply.js";
 import { releaseClaims } from "../controllers/claims.js";
@@ -18,10 +17,11 @@ import { hashText } from "../../util/hash.js";
 import { idOf, objectId, parseId, type KubeObject } from "../../kube/meta.js";
 import { WORKLOAD_KINDS } from "../../kube/workload-kinds/index.js";
 import { type DaemonSet, type Job } from "../../kube/workloads.js";
+import { FailedPods } from "../scheduler/failed-pods.js";
 import { gangOf, type Gang } from "../scheduler/gangs/gang.js";
 import { planGang } from "../scheduler/gangs/plan-gang.js";
 import { BERTH_SCHEDULER } from "../../kube/profile.js";
-import { Placer, representsItsShape, type Placement } from "../scheduler/placer.js";
+import { Placer, type Placement } from "../scheduler/placer.js";
 import { EvictionTimers } from "./eviction-timers.js";
 import { failingTwin, failsItsProbe } from "./failing-pods.js";
 import { LoopGuard } from "./loop-guard.js";
@@ -150,7 +150,8 @@ export class Simulator {
       cluster.apply(change);
       if (pod) this.controllers.wakeOwner(pod.shape.ownerId ?? pod.id);
       // Its quota may now admit a pod that was refused.
-      if (change.type === "delete-pod" && this.refusals.size > 0) for (const id of this.refusals.keys()) this.controllers.wake(id);
+      if (change.type === "delete-pod" && this.refusals.size > 0)
+        for (const id of this.refusals.keys()) this.controllers.wake(id);
       return;
     }
     const id = change.type === "put" ? idOf(change.object) : change.id;
@@ -162,7 +163,8 @@ export class Simulator {
     if (kind === "Node") this.nodeChanged(name);
     else if (kind === "Service")
       for (const rollout of cluster.objects.list("Rollout", namespace)) this.controllers.add(idOf(rollout));
-    if (kind !== "Node" && !controllerFor(kind)) for (const refused of this.refusals.keys()) this.controllers.wake(refused);
+    if (kind !== "Node" && !controllerFor(kind))
+      for (const refused of this.refusals.keys()) this.controllers.wake(refused);
   }
 
   /** The pod's node has stopped answering. */
@@ -268,7 +270,7 @@ export class Simulator {
 
   private runControllers(): void {
     this.wakeDaemonSets();
-    for (let ids; (ids = this.controllers.take(this.refusals)).length > 0; ) {
+    for (let ids; (ids = this.controllers.take(this.refusals)).length > 0;) {
       for (const id of ids) {
         const object = this.cluster.objects.withId(id);
         const controller = object && !object.metadata.deletionTimestamp && controllerFor(object.kind);
@@ -328,7 +330,8 @@ export class Simulator {
   }
 
   private schedule(): void {
-    const failedAt = new Map<PodShape, number>();
+    const failed = new FailedPods(this.cluster);
+    let failedAt = this.changes;
     const triedGangs = new Set<string>();
     for (const pod of schedulingQueue(this.cluster, this.seed)) {
       const gang = gangOf(this.cluster, pod);
@@ -337,13 +340,12 @@ export class Simulator {
         triedGangs.add(gang.key);
         continue;
       }
-      if (failedAt.get(pod.shape) === this.changes) continue;
+      if (failedAt !== this.changes) failed.clear();
+      failedAt = this.changes;
+      if (failed.hasOneLike(pod)) continue;
       const placement = this.placer.place(pod);
-      if (!placement) {
-        if (representsItsShape(pod)) failedAt.set(pod.shape, this.changes);
-        continue;
-      }
-      this.commit(pod, placement);
+      if (placement) this.commit(pod, placement);
+      else failed.add(pod);
     }
   }
 
