@@ -3,8 +3,7 @@ import { dirname } from "node:path";
 import type { PlainObject } from "../manifest/manifest.js";
 import { listAt, textAt } from "./fields.js";
 import { optional } from "./render-error.js";
-import { isWithin } from "./repository.js";
-import type { Found } from "./scan.js";
+import { isWithin, type Found } from "./repository.js";
 
 /** Only a kubelet reports on a node, and only a controller makes a pod that has an owner. */
 function isRunning(object: PlainObject): boolean {

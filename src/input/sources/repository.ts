@@ -189,3 +189,9 @@ export class Repository {
     return this.once(`documents ${path}`, () => parseLocatedDocuments(file));
   }
 }
+
+/** Something in a repository. */
+export interface Found<T> {
+  it: T;
+  repository: Repository;
+}

@@ -11,8 +11,8 @@ import { MANIFEST_FILE, setOf, type ManifestSet } from "./manifests.js";
 import { hasName } from "./object-index.js";
 import { sourceOf } from "./registry.js";
 import { optional, RenderError } from "./render-error.js";
-import { isWithin, type Repository } from "./repository.js";
-import { declaresSources, looseSet, type Found, type Scan } from "./scan.js";
+import { isWithin, type Found, type Repository } from "./repository.js";
+import { declaresSources, looseSet, type Scan } from "./scan.js";
 import type { FolderUnit, Unit, Wanted } from "./source.js";
 
 /** Something that is deployed and that nothing else in the scan deploys, with all that comes of it. */

@@ -10,7 +10,7 @@ import { ignoredPaths } from "./git.js";
 import { MANIFEST_FILE, plainSet, type ManifestSet } from "./manifests.js";
 import { mayDeploy, SOURCES } from "./registry.js";
 import { optional } from "./render-error.js";
-import { isWithin, Repository, realPath, type Overlay } from "./repository.js";
+import { isWithin, Repository, realPath, type Found, type Overlay } from "./repository.js";
 import type { FolderUnit, SourceRequest, Unit } from "./source.js";
 import { decodeFile, readSourceFile } from "./text.js";
 
@@ -25,12 +25,6 @@ export interface ScanRequest extends SourceRequest {
   overlay?: Overlay | undefined;
   /** Nothing outside this folder is read. */
   root?: string | undefined;
-}
-
-/** Something in a repository. */
-export interface Found<T> {
-  it: T;
-  repository: Repository;
 }
 
 /** What the command line names, before anything is rendered. */
