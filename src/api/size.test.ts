@@ -117,6 +117,13 @@ describe("the number of nodes", SLOW, () => {
   });
 });
 
+it("says what the hard spreads cost together, when they keep a lost node's pods in its zone", SLOW, async () => {
+  const objects = [...today, ...["a", "b"].map((name) => app(name, 3, "4", "1Gi", spread(name)))];
+  const { proposed, costDrivers } = await sized(objects, { survive: ["node"], costDrivers: true });
+  expect(proposed.nodes).toBe(5);
+  expect(costDrivers).toContainEqual(expect.objectContaining({ type: "spread", workload: null, nodes: 1 }));
+});
+
 function withVolume(name, key, value) {
   const nodeAffinity = {
     required: { nodeSelectorTerms: [{ matchExpressions: [{ key, operator: "In", values: [value] }] }] },
@@ -359,6 +366,8 @@ describe("the command", SLOW, () => {
     ["--headroom", "100%"],
     ["--arch", "x86"],
     ["--machines", "m9*"],
+    ["--spot", "batch"],
+    ["--on-demand", "batch"],
   ])("refuses %s %s", async (flag, value) => {
     const { stderr, status } = await berth([], flag, value);
     expect([status, stderr]).toEqual([2, expect.stringContaining(flag)]);

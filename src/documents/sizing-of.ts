@@ -24,14 +24,14 @@ import type {
 const cents = (amount: number): number => Math.round(amount * 100) / 100;
 
 function groupOf(
-  pool: Pool,
+  { name, spot }: Pick<Pool, "name" | "spot">,
   machine: string,
   price: number | undefined,
   counts: readonly (readonly [string, number])[],
 ): MachineGroup {
   const nodes = counts.reduce((sum, [, count]) => sum + count, 0);
   const zones = Object.fromEntries([...counts].sort(([a], [b]) => compareText(a, b)));
-  return { pool: pool.name, machine, zones, nodes, monthlyCost: price === undefined ? null : cents(price * nodes) };
+  return { pool: name, machine, spot, zones, nodes, monthlyCost: price === undefined ? null : cents(price * nodes) };
 }
 
 function setOf<T extends MachineGroup>(groups: T[], kept: readonly KeptNode[]): NodeSet & { groups: T[] } {
@@ -78,17 +78,25 @@ function proposalOf({ model: { problem }, plan, results, lowerBound }: Sized): P
   };
 }
 
+const isRankedByPrice = ({ machine }: Offer): boolean => machine.hourlyPrice !== undefined;
+
 function pricesOf({ model: { problem } }: Sized): PriceSource {
-  const priced = problem.pools.flatMap(({ offers }) => offers).filter(({ monthlyPrice }) => monthlyPrice !== undefined);
+  const priced = problem.pools.flatMap(({ offers }) => offers).filter(isRankedByPrice);
   const own = problem.controlPlane.declarations?.machines?.filter(({ hourlyPrice }) => hourlyPrice !== undefined);
-  const cloud = priced.find(({ machine }) => !own?.some(({ name }) => name === machine.name))?.machine.spec?.cloud;
+  const isListed = ({ machine, pool, monthlyPrice }: Offer): boolean =>
+    !(pool.spot && monthlyPrice !== undefined) && !own?.some(({ name }) => name === machine.name);
+  const cloud = priced.find(isListed)?.machine.spec?.cloud;
   if (cloud) return { source: "catalogue", cloud, ...priceListOf(cloud) };
   return { source: priced.length > 0 ? "berth.yaml" : "none", cloud: null, region: null, date: null };
 }
 
 function assumptionsOf({ model, plan }: Sized, { source, cloud, region, date }: PriceSource): string[] {
   const { pools, kept } = model.problem;
-  const unpriced = pools.filter(({ offers }) => offers[0]!.monthlyPrice === undefined);
+  const unpriced = pools.filter(({ offers }) => !isRankedByPrice(offers[0]!));
+  const isGuessed = pools.some(({ offers: [first] }) => isRankedByPrice(first!) && first!.monthlyPrice === undefined);
+  const wasSpot = pools.some(
+    ({ spot, change, today }) => spot !== Boolean(change) && today.some((it) => it.monthlyPrice === undefined),
+  );
   const free = kept.filter(({ monthlyCost }) => monthlyCost === null);
   const empty = pools.filter(({ today }) => today.length === 0).map(({ name }) => name);
   const isPriced = source !== "none";
@@ -100,7 +108,10 @@ function assumptionsOf({ model, plan }: Sized, { source, cloud, region, date }: 
     isPriced &&
       unpriced.length > 0 &&
       `in ${unpriced.map(({ name }) => name).join(", ")} no machine has a price, so the count of nodes is minimised`,
-    source === "catalogue" && pools.some(({ spot }) => spot) && "spot nodes count at the on-demand price",
+    isPriced &&
+      (isGuessed || wasSpot) &&
+      "a spot node has a price only if `machines` in berth.yaml gives its `spotHourlyPrice`",
+    isGuessed && "the types of spot nodes were chosen by their on-demand prices, so others may be cheaper as spot",
     isPriced && free.length > 0 && `the price leaves out ${plural(free.length, "node")} without one`,
     plan.some(({ slot: { offer } }) => offer.machine.source === "catalogue") &&
       "a CPU of one machine type counts as much as a CPU of another, and each type can be had in each zone",
@@ -139,7 +150,7 @@ export function sizingOf(
   const today = pools.flatMap((pool) =>
     [...groupBy(pool.today, ({ machine }) => machine)].map(([machine, nodes]) =>
       groupOf(
-        pool,
+        { name: pool.name, spot: pool.spot !== Boolean(pool.change) },
         machine,
         nodes[0]!.monthlyPrice,
         [...groupBy(nodes, ({ zone }) => zone)].map(([zone, { length }]) => [zone, length]),

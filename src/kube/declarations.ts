@@ -21,6 +21,7 @@ export interface DeclaredMachine {
   /** What it leaves out is taken from a node of the type, or else from the catalogue. */
   allocatable?: ResourceList;
   hourlyPrice?: number;
+  spotHourlyPrice?: number;
   labels?: Labels;
 }
 

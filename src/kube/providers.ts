@@ -22,7 +22,7 @@ export const POOL_LABELS: readonly string[] = [
 ];
 
 /** Each provider's mark of a node that can be taken back at short notice. */
-const SPOT_LABELS: Labels = {
+export const SPOT_LABELS: Labels = {
   [KARPENTER_CAPACITY_LABEL]: "spot",
   "eks.amazonaws.com/capacityType": "SPOT",
   "cloud.google.com/gke-spot": "true",

@@ -1,5 +1,5 @@
 import { displayId, dollars, listOf, plural } from "../analysis/wording.js";
-import type { CostDriver, ExposedWorkload, MachineGroup, Proposal, Sizing } from "../documents/sizing.js";
+import type { CostDriver, ExposedWorkload, MachineGroup, NodeSet, Proposal, Sizing } from "../documents/sizing.js";
 import { groupBy } from "../util/group-by.js";
 import { inputHeading } from "./input-text.js";
 import { allPrintable, paragraphs, sentence, table, wrap, type Terminal } from "./terminal.js";
@@ -23,7 +23,24 @@ function folded(entries: readonly string[][], { verbose }: Terminal): string[] {
   return [...entries.slice(0, MOST_LINES).flat(), `  and ${entries.length - MOST_LINES} more; -v shows all`];
 }
 
-/** The answer in a sentence or two. */
+/** Where spot nodes have no price, the totals of the others are all that can be said. */
+function withoutSpotPrices({ groups: before }: NodeSet, { groups: after }: NodeSet): string {
+  const unpriced = [...before, ...after].filter(({ monthlyCost }) => monthlyCost === null);
+  if (unpriced.length === 0 || !unpriced.every(({ spot }) => spot)) return "";
+  const [now, next] = [before, after].map((groups) =>
+    groups.reduce((sum, { spot, monthlyCost }) => sum + (spot ? 0 : monthlyCost!), 0),
+  );
+  const onDemand = `The on-demand nodes of these pools go from ${dollars(now!)} to ${dollars(next!)} a month. `;
+  return ` ${now! > 0 && next! > 0 ? onDemand : ""}berth lacks spot prices, so it cannot say what you save.`;
+}
+
+/** A saving in nodes without a price may be one of size, not of number. */
+export function amountSaved({ monthlyCost, nodes }: CostDriver): string {
+  if (monthlyCost !== null) return dollars(monthlyCost);
+  return nodes > 0 ? plural(nodes, "node") : "larger nodes";
+}
+
+/** The answer in a few sentences. */
 export function sizingHeadline({
   current,
   proposed,
@@ -55,11 +72,11 @@ export function sizingHeadline({
       )}`,
     exposed.length > 0 && `except as listed below`,
   ];
-  return `${today} ${clauses.filter(Boolean).join(", ")}.`;
+  return `${today} ${clauses.filter(Boolean).join(", ")}.${withoutSpotPrices(current, proposed)}`;
 }
 
 function groupTable({ current, survive }: Sizing, proposed: Proposal, { colors }: Terminal): string[] {
-  const keyOf = ({ pool, machine }: MachineGroup): string => `${pool}\n${machine}`;
+  const keyOf = ({ pool, machine, spot }: MachineGroup): string => `${pool}\n${machine}\n${spot}`;
   const zones = [...new Set(proposed.groups.flatMap((it) => Object.keys(it.zones)))].sort();
   const hasZones = zones.some(Boolean);
   const pools = groupBy([...current.groups, ...proposed.groups], ({ pool }) => pool);
@@ -71,7 +88,7 @@ function groupTable({ current, survive }: Sizing, proposed: Proposal, { colors }
       ];
       return [
         group!.pool,
-        group!.machine,
+        group!.spot ? `${group!.machine} spot` : group!.machine,
         String(now?.nodes ?? "-"),
         String(next?.nodes ?? "-"),
         ...(hasZones ? [next ? zones.map((zone) => next.zones[zone] ?? 0).join("+") : ""] : []),
@@ -91,9 +108,7 @@ function groupTable({ current, survive }: Sizing, proposed: Proposal, { colors }
 }
 
 function costLines(drivers: readonly CostDriver[], { colors, width }: Terminal): string[] {
-  const amounts = drivers.map(({ monthlyCost, nodes }) =>
-    monthlyCost === null ? plural(nodes, "node") : dollars(monthlyCost),
-  );
+  const amounts = drivers.map(amountSaved);
   const widest = Math.max(...amounts.map(({ length }) => length));
   const lines = drivers.flatMap(({ description }, at) =>
     wrap(description, width, `  ${amounts[at]!.padStart(widest)}  `),

@@ -43,11 +43,17 @@ export const spread = (app, whenUnsatisfiable = "DoNotSchedule") => ({
   ],
 });
 
+const softly = (app) => spread(app, "ScheduleAnyway");
+const anywhere = () => ({});
+
 export const app = (name, replicas, cpu, memory, spec = {}) =>
   deployment(name, replicas, { containers: containers({ cpu, memory }), ...spec });
 
-/** Mixed shapes, with spreads, anti-affinity and two DaemonSets. Each seed has its own appetite for memory. */
-export function seededCluster(seed, pods) {
+/**
+ * Mixed shapes, with spreads, anti-affinity and two DaemonSets. Each seed has its own appetite for memory.
+ * A workload with pods above `largestCpu` is cut into several with smaller pods, the same totals and the same rules.
+ */
+export function seededCluster(seed, pods, { largestCpu = Infinity } = {}) {
   const draw = drawsOf(seed);
   const pick = (items) => items[draw(items.length)];
   const perCpu = [
@@ -64,8 +70,10 @@ export function seededCluster(seed, pods) {
   for (let left = pods, at = 0; left > 0; at++) {
     const [name, replicas] = [`app-${at}`, Math.min(left, pick([1, 2, 2, 3, 3, 4, 4, 6, 9]))];
     const cpu = pick([100, 250, 250, 500, 500, 1000, 1000, 2000]);
-    const placement = pick([{}, {}, {}, {}, apart(name), spread(name, "ScheduleAnyway"), spread(name)]);
-    objects.push(app(name, replicas, `${cpu}m`, `${cpu * pick(perCpu)}Mi`, placement));
+    const placement = pick([anywhere, anywhere, anywhere, anywhere, apart, softly, spread]);
+    const [memory, parts] = [cpu * pick(perCpu), Math.max(1, cpu / largestCpu)];
+    for (const part of Array.from({ length: parts }, (_, index) => (index > 0 ? `${name}-${index}` : name)))
+      objects.push(app(part, replicas, `${cpu / parts}m`, `${memory / parts}Mi`, placement(part)));
     left -= replicas;
   }
   return objects;

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { dollars, plural } from "../../src/analysis/wording.js";
 import type { KeptNode, NodeSet, Sizing } from "../../src/documents/sizing.js";
-import { sizingHeadline } from "../../src/render/sizing-text.js";
+import { amountSaved, sizingHeadline } from "../../src/render/sizing-text.js";
 import { groupBy } from "../../src/util/group-by.js";
 import { count, price, someNames } from "../format.js";
 import { Headings, Notes, ObjectName, Table, usePaged } from "../parts/common.js";
@@ -29,7 +29,7 @@ function Nodes({ title, set, kept }: { title: string; set: NodeSet; kept: KeptNo
           {groups.map((it) => (
             <tr key={`${it.pool} ${it.machine}`}>
               <th scope="row">
-                {it.machine} <small>{it.pool}</small>
+                {it.machine} <small>{it.spot ? `${it.pool}, spot` : it.pool}</small>
               </th>
               <td>
                 {count(it.nodes)} <small>{byZone(it.zones)}</small>
@@ -104,10 +104,10 @@ export function SizingAnswer({ sizing }: { sizing: Sizing }): VNode {
         <Table label="What costs most">
           <Headings titles={["What costs most", "Saved without it"]} />
           <tbody>
-            {costDrivers.map(({ description, monthlyCost, nodes }) => (
+            {costDrivers.map((it) => (
               <tr>
-                <td>{description}</td>
-                <td>{monthlyCost === null ? plural(nodes, "node") : dollars(monthlyCost)}</td>
+                <td>{it.description}</td>
+                <td>{amountSaved(it)}</td>
               </tr>
             ))}
           </tbody>

@@ -27,7 +27,7 @@ export const SURVIVING: Record<FailureKind, string> = {
 /** A workload with less of the cluster's requests than this is not worth a search. */
 const NOTABLE_SHARE = 0.02;
 
-function withSpecs(problem: Problem, id: string, change: (shape: PodShape) => PodSpec): Problem {
+function withSpecs(problem: Problem, ids: readonly string[], change: (shape: PodShape) => PodSpec): Problem {
   const shapes = new Map<PodShape, PodShape>();
   const changed = (pod: Pod): Pod => {
     if (!shapes.has(pod.shape))
@@ -35,7 +35,7 @@ function withSpecs(problem: Problem, id: string, change: (shape: PodShape) => Po
     return { ...pod, shape: shapes.get(pod.shape)! };
   };
   const replicas = problem.replicas.map((it) =>
-    it.workload.id === id ? { ...it, pods: it.pods.map(changed), extra: it.extra.map(changed) } : it,
+    ids.includes(it.workload.id) ? { ...it, pods: it.pods.map(changed), extra: it.extra.map(changed) } : it,
   );
   return { ...problem, replicas };
 }
@@ -51,6 +51,19 @@ function halved({ spec, requests }: PodShape): PodSpec {
     resources: { requests: Object.fromEntries(at === 0 ? amounts : []) },
   }));
   return { ...spec, containers, initContainers: undefined, resources: undefined, overhead: undefined };
+}
+
+const withoutSpread = ({ spec }: PodShape): PodSpec => ({ ...spec, topologySpreadConstraints: undefined });
+
+/** A hard spread keeps the pods of a lost node in its zone, so each zone needs room to spare until none is left. */
+function allSpreads(model: Model): Relaxation[] {
+  const ids = model.replicas
+    .filter(({ pods }) => pods.length > 1 && hasHardSpread(pods[0]!.shape))
+    .map(({ workload }) => workload.id);
+  if (ids.length < 2 || !model.nodeLoss || model.outages.length > 0) return [];
+  const description = `the hard topology spreads of ${ids.length} workloads`;
+  const problem = withSpecs(model.problem, ids, withoutSpread);
+  return [{ type: "spread", workload: null, description, problem, requirements: model }];
 }
 
 function workloadRelaxations(model: Model, plan: Plan): Relaxation[] {
@@ -76,7 +89,7 @@ function workloadRelaxations(model: Model, plan: Plan): Relaxation[] {
       type,
       workload: it.workload.id,
       description: say(displayId(it.workload.id), it),
-      problem: withSpecs(problem, it.workload.id, change),
+      problem: withSpecs(problem, [it.workload.id], change),
       requirements: model,
     });
 
@@ -117,11 +130,7 @@ function workloadRelaxations(model: Model, plan: Plan): Relaxation[] {
       ),
     ),
     ...top(({ pods }, shape) => (hasHardSpread(shape) ? shareOf(pods) : 0), 2 * NOTABLE_SHARE).map(
-      relax(
-        "spread",
-        (name) => `the topology spread of ${name}`,
-        ({ spec }) => ({ ...spec, topologySpreadConstraints: undefined }),
-      ),
+      relax("spread", (name) => `the topology spread of ${name}`, withoutSpread),
     ),
   ];
 }
@@ -153,6 +162,7 @@ export function relaxationsOf(model: Model, plan: Plan, withoutHpaMax: Problem |
       ),
     ...(withoutHpaMax ? [ofCluster("hpa-max", "each HorizontalPodAutoscaler's maximum", {}, withoutHpaMax)] : []),
     ...(headroom > 0 ? [ofCluster("headroom", "the headroom", { headroom: 0 })] : []),
+    ...allSpreads(model),
     ...workloadRelaxations(model, plan),
   ];
 }

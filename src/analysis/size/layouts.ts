@@ -17,6 +17,7 @@ import {
   type Offer,
   type Plan,
   type Pool,
+  type Slot,
 } from "./offers.js";
 import { arrivalsIn, usableOf } from "./totals.js";
 
@@ -25,7 +26,7 @@ export type Sharing = (pool: Pool, candidates: readonly Pool[], workload: string
 
 export interface Layout {
   groups: Plan;
-  /** The estimated share of the nodes that the pods need. Below 1 they are likely to fit. */
+  /** The estimated share of the nodes that the pods need. Up to about 1 they are likely to fit. */
   load: number;
 }
 
@@ -46,11 +47,18 @@ interface Row extends Omit<Need, "reach"> {
 /** Kubernetes' own limit for a cluster. */
 const MAX_NODES = 5_000;
 /** A second machine type has to save this share of a pool's price. */
-const SECOND_TYPE = 0.02;
-/** The share of a large pod that is likely to stay free on each node. */
-const GAP = 0.7;
+export const SECOND_TYPE = 0.02;
+/** However large the pods are, this share of a node is likely to be used. */
+const LEAST_USED = 0.4;
+/** How far the scheduler falls short of sending each pod to the type that suits its shape: 0 is not at all. */
+const UNSORTED = 0.35;
+/** The scheduler strands some of each resource when two are nearly used up, so their loads add up a little. */
+const NORM = 12;
+/** The first guess. The estimate errs a little on the safe side. */
+const LIKELY_LOAD = 1.05;
 const PAIRED_TYPES = 14;
-const RATIOS = 10;
+/** How many mixes of each two types are ranked. */
+export const RATIOS = { none: 0, coarse: 10, fine: 30 };
 /** Added to the load of a layout that has too few nodes or zones, so that it ranks behind all others. */
 const LACKING = 1e3;
 
@@ -119,7 +127,7 @@ export class PoolLayouts {
       this.needs.push({ needs: [...needs.values()], losesNode: loss === model.nodeLoss });
     }
     // A mean that leans to the largest pods, since the scheduler leaves about the same gap on every node.
-    for (const at of [CPU, MEMORY]) this.gap[at] = (GAP * (cubes[at] ?? 0)) / (squares[at] || 1);
+    for (const at of [CPU, MEMORY]) this.gap[at] = (cubes[at] ?? 0) / (squares[at] || 1);
     this.rows = this.rowsOf(() => true);
     const reaches = [...new Set(this.needs.flatMap(({ needs }) => needs.map(({ reach }) => reach)))];
     for (const offer of pool.offers) {
@@ -182,6 +190,24 @@ export class PoolLayouts {
     return groups;
   }
 
+  private likelyOf(slot: Slot, resource: number): number {
+    const usable = usableOf(slot, resource, this.model.headroom);
+    return Math.max(usable - (this.gap[resource] ?? 0), usable * LEAST_USED, 0);
+  }
+
+  /** How much fuller than their totals the nodes are if each gets pods of the mean shape. 1 for nodes that are alike. */
+  private mismatchOf(amounts: Amounts, groups: Plan): number {
+    const loadOf = (cpu: number, memory: number): number =>
+      (((amounts[CPU] ?? 0) / cpu) ** NORM + ((amounts[MEMORY] ?? 0) / memory) ** NORM) ** (1 / NORM);
+    let [cpu, memory, held] = [0, 0, 0];
+    for (const { slot, count } of groups) {
+      const [ownCpu, ownMemory] = [count * this.likelyOf(slot, CPU), count * this.likelyOf(slot, MEMORY)];
+      [cpu, memory, held] = [cpu + ownCpu, memory + ownMemory, held + 1 / loadOf(ownCpu, ownMemory)];
+    }
+    const mismatch = 1 / held / loadOf(cpu, memory);
+    return Number.isFinite(mismatch) ? mismatch : 1;
+  }
+
   private loadOfRow({ zones, amounts, hosts, losesNode }: Row, groups: Plan): number {
     const own = groups.filter(({ slot }) => zones.includes(slot.zone));
     const lacking = Math.max(1, hosts) + Number(losesNode) - nodeCountOf(own);
@@ -189,16 +215,14 @@ export class PoolLayouts {
     amounts.forEach((amount, resource) => {
       let [total, largest] = [0, 0];
       for (const { slot, count } of own) {
-        const usable = usableOf(slot, resource, this.model.headroom);
-        const likely = Math.max(usable - (this.gap[resource] ?? 0), usable * 0.6, 0);
+        const likely = this.likelyOf(slot, resource);
         [total, largest] = [total + count * likely, Math.max(largest, likely)];
       }
       const left =
         total - (losesNode ? largest * (this.staysInZone ? Math.min(zones.length, nodeCountOf(own) / 2) : 1) : 0);
-      // The scheduler strands some of each resource when two are nearly used up, so the loads add up a little.
-      sum += Math.min(LACKING, amount / Math.max(left, 1e-9)) ** 12;
+      sum += Math.min(LACKING, amount / Math.max(left, 1e-9)) ** NORM;
     });
-    return sum ** (1 / 12) + Math.max(0, lacking) * LACKING;
+    return sum ** (1 / NORM) * this.mismatchOf(amounts, own) ** UNSORTED + Math.max(0, lacking) * LACKING;
   }
 
   private layoutOf(counts: readonly (readonly [Offer, number])[]): Layout {
@@ -236,7 +260,7 @@ export class PoolLayouts {
   }
 
   /** For each machine type and each mix of two, the most nodes that the budget buys. The lowest load is first. */
-  within(budget: number): Layout[] {
+  within(budget: number, ratios = RATIOS.coarse): Layout[] {
     const byLoad = (a: Layout, b: Layout): number => a.load - b.load || scoreOf(a.groups) - scoreOf(b.groups);
     const most = (offer: Offer, money: number): number => Math.min(MAX_NODES, Math.floor(money / offer.weight));
     const affordable = this.pool.offers.filter((offer) => most(offer, budget) > 0);
@@ -246,10 +270,10 @@ export class PoolLayouts {
     const types = this.typesToPair(singles, money).sort((a, b) => b.weight - a.weight);
     types.forEach((large, at) => {
       const all = most(large, money);
-      // The larger type is the same in every zone, and the smaller one fills up.
+      // Unless every count is ranked, the larger type is the same in every zone. The smaller one fills up.
       const even = (count: number): number =>
-        count >= this.zones.length ? count - (count % this.zones.length) : count;
-      const counts = new Set(Array.from({ length: RATIOS }, (_, step) => even(Math.ceil((all * (step + 1)) / RATIOS))));
+        all > ratios && count >= this.zones.length ? count - (count % this.zones.length) : count;
+      const counts = new Set(Array.from({ length: ratios }, (_, step) => even(Math.ceil((all * (step + 1)) / ratios))));
       for (const small of types.slice(at + 1))
         for (const count of counts) {
           const rest = most(small, money - count * large.weight);
@@ -269,7 +293,7 @@ export class PoolLayouts {
   likely(): Plan {
     if (this.rows.length === 0 && this.minNodes === 0) return [];
     const weights = this.pool.offers.map(({ weight }) => weight);
-    const holds = (budget: number): boolean => (this.within(budget)[0]?.load ?? Infinity) <= 1;
+    const holds = (budget: number): boolean => (this.within(budget)[0]?.load ?? Infinity) <= LIKELY_LOAD;
     let [low, high] = [0, Math.min(...weights)];
     for (; !holds(high) && high < MAX_NODES * Math.max(...weights); high *= 2) low = high;
     while (low > 0 && high > low * 1.01) {

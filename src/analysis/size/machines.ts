@@ -18,6 +18,7 @@ import { milliOf } from "../../kube/quantity.js";
 import { MEMORY } from "../../kube/resources.js";
 import { groupBy } from "../../util/group-by.js";
 import { matchesGlob } from "../rules/shared/patterns.js";
+import { spotHourlyPriceOf } from "./capacity-type.js";
 import { acceleratorsOf, machineNameOf, type NodePool, type SelectedLabels } from "./pools.js";
 
 export interface MachineChoice {
@@ -116,6 +117,7 @@ function withoutDominated(
 /**
  * The types worth trying. All of them have a price, or none has.
  * @param resources Those that any pod requests.
+ * @param spot Its types are then ranked by their spot prices, or by their on-demand prices if none has one.
  */
 export function machinesFor(
   cluster: Cluster,
@@ -123,6 +125,7 @@ export function machinesFor(
   choice: MachineChoice,
   resources: readonly string[],
   selected: SelectedLabels,
+  spot: boolean,
 ): Machine[] {
   const today = todaysMachines(cluster, pool);
   const [model] = today;
@@ -152,7 +155,11 @@ export function machinesFor(
     (it) => (declared.length === 0 || all.includes(it)) && (choice.arch?.includes(archOf(it)) ?? true),
   );
   const hasPrice = ({ hourlyPrice }: Machine): boolean => hourlyPrice !== undefined;
-  const [ownNamed, othersNamed] = [own.filter(isNamed), others.filter(isNamed)];
+  const hasSpotPrices =
+    spot && [...own, ...others].some((it) => isNamed(it) && spotHourlyPriceOf(cluster, it) !== undefined);
+  const asBought = (it: Machine): Machine =>
+    hasSpotPrices ? { ...it, hourlyPrice: spotHourlyPriceOf(cluster, it) } : it;
+  const [ownNamed, othersNamed] = [own.filter(isNamed).map(asBought), others.filter(isNamed).map(asBought)];
   if (![...ownNamed, ...othersNamed].some(hasPrice))
     return declared.length > 0 || choice.machines ? [...ownNamed, ...othersNamed] : ownNamed;
   const priced = ownNamed.filter(hasPrice);

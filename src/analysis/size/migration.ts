@@ -2,10 +2,24 @@
 import { typeOfNode } from "../../engine/autoscaling/machines/catalogue.js";
 import { originalKey } from "../../engine/autoscaling/node-group.js";
 import { ZONE_LABEL } from "../../kube/meta.js";
+import { formatTaint } from "../../kube/taints.js";
 import { groupBy } from "../../util/group-by.js";
 import { copyNames } from "../steps/verbs/add-nodes.js";
 import { shellLine } from "../wording.js";
 import type { Plan, Pool, Slot, TodaysNode } from "./offers.js";
+
+/** Today's nodes are marked as the other capacity type, so that their copies and replacements are too. */
+function switching({ change, today }: Pool): string[][] {
+  if (!change || today.length === 0) return [];
+  const { labels, taints } = change;
+  const edits = {
+    label: [...Object.entries(labels.set).map((pair) => pair.join("=")), ...labels.remove.map((key) => `${key}-`)],
+    taint: [...taints.add.map(formatTaint), ...taints.remove.map(({ key, effect }) => `${key}:${effect}-`)],
+  };
+  return Object.entries(edits)
+    .filter(([, words]) => words.length > 0)
+    .map(([verb, words]) => [verb, "nodes", ...today.map(({ name }) => name), ...words, "--overwrite"]);
+}
 
 export function stepsTo(pools: readonly Pool[], plan: Plan): string[] {
   const [adding, replacing, surplus]: [string[][], string[][], string[]] = [[], [], []];
@@ -31,7 +45,10 @@ export function stepsTo(pools: readonly Pool[], plan: Plan): string[] {
     const lacking = plan
       .filter(({ slot }) => slot.offer.pool === pool)
       .map(({ slot, count }) => {
-        const staying = take(count, ({ zone, machine }) => zone === slot.zone && machine === slot.offer.machine.name);
+        const staying = take(
+          pool.change ? 0 : count,
+          ({ zone, machine }) => zone === slot.zone && machine === slot.offer.machine.name,
+        );
         return { slot, count: count - staying.length };
       });
     const changes = lacking.flatMap(({ slot, count }) => {
@@ -48,8 +65,10 @@ export function stepsTo(pools: readonly Pool[], plan: Plan): string[] {
         machine: machine.name,
       }));
     });
+    // A fresh node gets its labels from the pool's own definition, which still has the old capacity type.
+    const marks = Object.entries(pool.change?.labels.set ?? {}).flatMap((pair) => ["--labels", pair.join("=")]);
     for (const [machine, nodes] of groupBy(changes, (it) => it.machine))
-      replacing.push(["replace", "nodes", ...nodes.map(({ name }) => name), "--with", machine]);
+      replacing.push(["replace", "nodes", ...nodes.map(({ name }) => name), "--with", machine, ...marks]);
     surplus.push(...[...unused].map(({ name }) => name));
   }
   const removing =
@@ -59,5 +78,5 @@ export function stepsTo(pools: readonly Pool[], plan: Plan): string[] {
           ["delete", "nodes", ...surplus],
         ]
       : [];
-  return [...adding, ...replacing, ...removing].map(shellLine);
+  return [...pools.flatMap(switching), ...adding, ...replacing, ...removing].map(shellLine);
 }

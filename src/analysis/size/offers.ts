@@ -17,6 +17,7 @@ import { CPU, PODS } from "../../kube/resources.js";
 import { belongsToItsNode } from "../../kube/workload-kinds/index.js";
 import { groupBy } from "../../util/group-by.js";
 import { zoneOf } from "../steps/node-life.js";
+import { changedBy, priceAs, type CapacityChange } from "./capacity-type.js";
 import { machineNameOf, type NodePool } from "./pools.js";
 
 /** Of pods or of a node, indexed by `resourceIndex`. A missing entry is 0. */
@@ -32,7 +33,10 @@ export interface TodaysNode {
 
 export interface Pool {
   name: string;
+  /** Of the nodes that are bought. */
   spot: boolean;
+  /** Set if today's nodes have the other capacity type. */
+  change: CapacityChange | undefined;
   /** Where it has nodes today, or where its autoscaler would add the first. */
   zones: string[];
   today: TodaysNode[];
@@ -45,7 +49,7 @@ export interface Offer {
   pool: Pool;
   machine: Machine;
   monthlyPrice: number | undefined;
-  /** What the search minimises: the price, or 1 without one. */
+  /** What the search minimises: the price, for a spot node without one the on-demand price, or else 1. */
   weight: number;
   /** By zone. Nodes without one are in the zone "". */
   slots: Map<string, Slot>;
@@ -110,6 +114,7 @@ export function poolWithOffers(
   machines: readonly Machine[],
   zones: readonly string[],
   priceOf: (node: NodeState) => number | undefined,
+  change: CapacityChange | undefined,
 ): Pool {
   // A node that is still starting has yet to get some of its labels.
   const witnesses = nodes.some(({ ready }) => ready) ? nodes.filter(({ ready }) => ready) : nodes;
@@ -120,12 +125,14 @@ export function poolWithOffers(
         ([, value]) => value !== alike[0]!.name || alike.length > 1 || value === name,
       ),
     );
-  const [shared, taints, copied] = [labelsOf(witnesses), sharedTaints(witnesses), copiedResidents(cluster, model)];
+  const { labels: shared, taints } = changedBy(change, labelsOf(witnesses), sharedTaints(witnesses));
+  const copied = copiedResidents(cluster, model);
   const ofType = groupBy(witnesses, machineNameOf);
   const places = zones.map((zone) => placeLabels([...nodes, ...cluster.nodes], zone));
   const pool: Pool = {
     name,
-    spot: isSpot(model.labels),
+    spot: isSpot(model.labels) !== Boolean(change),
+    change,
     zones: [...new Set(nodes.map(zoneNameOf))].filter((zone) => zones.includes(zone)).sort(),
     today: nodes.map((node) => ({
       name: node.name,
@@ -138,8 +145,9 @@ export function poolWithOffers(
     drivers: cluster.objects.withId(`CSINode/${model.name}`),
   };
   for (const machine of machines) {
-    const monthlyPrice = monthlyPriceOf(machine);
-    const offer: Offer = { pool, machine, monthlyPrice, weight: Math.max(monthlyPrice ?? 1, 1e-3), slots: new Map() };
+    const monthlyPrice = priceAs(cluster, machine, pool.spot);
+    const weight = Math.max(monthlyPriceOf(machine) ?? 1, 1e-3);
+    const offer: Offer = { pool, machine, monthlyPrice, weight, slots: new Map() };
     const isUntyped = ofType.has(machine.name) && typeOfNode(machine) === undefined;
     zones.forEach((zone, at) => {
       const labels = { ...shared, ...places[at] };

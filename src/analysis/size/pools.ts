@@ -124,7 +124,7 @@ function traitsOfNode(cluster: Cluster, node: NodeState, selected: SelectedLabel
   ];
 }
 
-function nameOfPool(node: NodeState): string {
+export function nameOfPool(node: NodeState): string {
   const role = Object.keys(node.labels).find((key) => key.startsWith("node-role.kubernetes.io/"));
   return poolLabelOf(node)?.value ?? role?.split("/")[1] ?? "default";
 }

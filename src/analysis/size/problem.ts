@@ -1,16 +1,18 @@
 // All that a sizing reads of the session, as plain values. The search then works on clusters of its own.
-import { machineOfNode, monthlyPriceOf } from "../../engine/autoscaling/machines/catalogue.js";
+import { machineOfNode } from "../../engine/autoscaling/machines/catalogue.js";
 import type { NodeState } from "../../engine/cluster/node-state.js";
 import { isActive, type Pod } from "../../engine/cluster/pod.js";
 import type { Progress } from "../../engine/simulator/simulator.js";
 import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { valueAt, type KubeObject } from "../../kube/meta.js";
+import { isSpot } from "../../kube/providers.js";
 import { podRequests } from "../../kube/resources.js";
 import { belongsToItsNode } from "../../kube/workload-kinds/index.js";
 import { makesPods } from "../../kube/workloads.js";
 import { applyStep, DryRun } from "../evaluation/dry-run.js";
 import type { CheckInputs } from "../rules/shared/context.js";
 import { runStep } from "../steps/verbs/index.js";
+import { capacityChanges, priceAs, type CapacityChoice } from "./capacity-type.js";
 import { demandOf, makeRoom, scaleToMaximum, seedEmptyPools, type Replicas } from "./demand.js";
 import { machinesFor, type MachineChoice } from "./machines.js";
 import { poolWithOffers, zoneNameOf, type Pool } from "./offers.js";
@@ -38,7 +40,7 @@ function nodeNameOf(object: KubeObject): unknown {
 
 export function problemOf(
   inputs: CheckInputs,
-  choice: MachineChoice & { hpaMax?: boolean },
+  choice: MachineChoice & CapacityChoice & { hpaMax?: boolean },
   progress: Progress,
 ): Problem {
   const { cluster, submitted } = inputs;
@@ -57,12 +59,22 @@ export function problemOf(
     const selected = selectedLabels(specs);
     const resources = [...new Set(["cpu", "memory", "pods", ...specs.flatMap((it) => [...podRequests(it).keys()])])];
     const { pools: found, kept } = findPools(cluster, specs, selected);
-    const priceOf = (node: NodeState): number | undefined => monthlyPriceOf(machineOfNode(cluster, node));
+    const priceOf = (node: NodeState): number | undefined =>
+      priceAs(cluster, machineOfNode(cluster, node), isSpot(node.labels));
+    const changes = capacityChanges(found, choice);
     const zones = [...new Set(found.flatMap(({ nodes }) => nodes.map(zoneNameOf)))].sort();
     const pools = found.map((it) => {
       const isZonal = it.nodes.some(zoneNameOf);
-      const machines = machinesFor(cluster, it, choice, resources, selected);
-      const pool = poolWithOffers(cluster, it, machines, isZonal ? zones.filter(Boolean) : [""], priceOf);
+      const spot = isSpot(it.nodes[0]!.labels) !== changes.has(it);
+      const machines = machinesFor(cluster, it, choice, resources, selected, spot);
+      const pool = poolWithOffers(
+        cluster,
+        it,
+        machines,
+        isZonal ? zones.filter(Boolean) : [""],
+        priceOf,
+        changes.get(it),
+      );
       pool.today = pool.today.filter(({ name }) => !seeds.has(name));
       return pool;
     });

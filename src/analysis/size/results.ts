@@ -5,10 +5,11 @@ import type { FailureKind } from "../state/results.js";
 export interface MachineGroup {
   pool: string;
   machine: string;
+  spot: boolean;
   /** How many nodes in each zone. Nodes without a zone are under the empty name. */
   zones: Record<string, number>;
   nodes: number;
-  /** Null if the machine has no price. */
+  /** Null if the machine has no price. A spot node has only the `spotHourlyPrice` of berth.yaml. */
   monthlyCost: number | null;
 }
 
@@ -56,11 +57,11 @@ export interface ExposedWorkload extends UnplaceableWorkload {
 /** What one requirement adds to the price, found by sizing again without it. */
 export interface CostDriver {
   type: "survival" | "headroom" | "hpa-max" | "anti-affinity" | "spread" | "selector" | "requests";
-  /** Null for a requirement of the whole cluster. */
+  /** Null for a requirement of the whole cluster, or of several workloads. */
   workload: string | null;
   /** A noun phrase: "surviving a zone". */
   description: string;
-  /** Null without prices. */
+  /** Of the nodes that have a price. Null if the saving is in others. */
   monthlyCost: number | null;
   /** How many nodes fewer there are without it. Negative if the cheaper nodes are smaller. */
   nodes: number;

@@ -1,7 +1,7 @@
 // Grows a first guess until the trials pass, then looks for cheaper nodes that pass too, one pool at a time.
 import { groupBy } from "../../util/group-by.js";
 import { dollars, plural } from "../wording.js";
-import { isLacking, PoolLayouts, scoreOf, type Layout } from "./layouts.js";
+import { isLacking, PoolLayouts, RATIOS, scoreOf, type Layout } from "./layouts.js";
 import type { Model } from "./model.js";
 import { nodeCountOf, weightOf, type Group, type Plan, type Pool } from "./offers.js";
 import { Prover, type Work } from "./prover.js";
@@ -29,7 +29,7 @@ const MOST_GROWTHS = 30;
 const FIRST_STEP = 0.04;
 const SMALLEST_STEP = 0.01;
 /** How many mixes of two types are tried before a price is given up. Every single type is tried. */
-const RIVALS = 24;
+const RIVALS = 48;
 /** Single types may take this many times the effort, so that a mix does not win for lack of it. */
 const FOR_ONE_TYPE = 1.5;
 
@@ -156,8 +156,8 @@ export class Search {
     return plan;
   }
 
-  private candidates(plan: Plan, pool: Pool, budget: number): Layout[] {
-    const layouts = this.layouts.get(pool)!.within(budget);
+  private candidates(plan: Plan, pool: Pool, budget: number, ratios?: number): Layout[] {
+    const layouts = this.layouts.get(pool)!.within(budget, ratios);
     const mayPass = (whole: Plan): boolean => !this.rejected.has(keyOf(whole)) && this.totals.allow(whole);
     return [...layouts.filter((it) => !isLacking(it)), { groups: [], load: Infinity }].filter(
       ({ groups }) => budget > 0 && mayPass(withPool(plan, pool, groups)),
@@ -167,16 +167,18 @@ export class Search {
   private rivalsOf(plan: Plan, pool: Pool): Layout[] {
     if (!this.hasEffortLeft(FOR_ONE_TYPE)) return [];
     const score = scoreOf(ofPool(plan, pool));
-    const mixes = this.candidates(plan, pool, score * (1 - SMALLEST_STEP / 2)).filter(({ groups }) => isMix(groups));
+    const mixes = this.candidates(plan, pool, score * (1 - SMALLEST_STEP / 2), RATIOS.fine).filter(({ groups }) =>
+      isMix(groups),
+    );
     return [
-      ...this.candidates(plan, pool, score - 1e-6).filter(({ groups }) => !isMix(groups)),
+      ...this.candidates(plan, pool, score - 1e-6, RATIOS.none).filter(({ groups }) => !isMix(groups)),
       ...mixes.slice(0, RIVALS),
-    ];
+    ].sort((a, b) => a.load - b.load);
   }
 
   private *firstToPass(plan: Plan, pool: Pool, layouts: readonly Layout[]): Work<Plan | undefined> {
     for (const { groups } of layouts) {
-      if (!this.hasEffortLeft(isMix(groups) ? 1 : FOR_ONE_TYPE)) break;
+      if (!this.hasEffortLeft(isMix(groups) ? 1 : FOR_ONE_TYPE)) continue;
       const [whole, before] = [withPool(plan, pool, groups), this.prover.placements];
       const results = yield* this.try(whole);
       this.spent += this.prover.placements - before;

@@ -5,6 +5,7 @@ import type { Progress } from "../../engine/simulator/simulator.js";
 import type { CheckInputs } from "../rules/shared/context.js";
 import { matchesWorkload } from "../rules/shared/patterns.js";
 import type { FailureKind } from "../state/results.js";
+import type { CapacityChoice } from "./capacity-type.js";
 import { relaxationsOf, type Relaxation } from "./cost-drivers.js";
 import type { MachineChoice } from "./machines.js";
 import { modelOf, type Model, type Requirements } from "./model.js";
@@ -16,7 +17,7 @@ import { NOTABLE_SAVING, Search, shortagesOf, type Found } from "./search.js";
 import { stageOf } from "./stage.js";
 import { TrialRun } from "./trial.js";
 
-export interface SizeQuestion extends MachineChoice {
+export interface SizeQuestion extends MachineChoice, CapacityChoice {
   /** The losses to survive, one at a time. Default: one node, and what berth.yaml expects of its workloads. */
   survive?: readonly FailureKind[];
   /** The percentage of each pool's CPU and memory that must stay unrequested, also during a loss. */
@@ -35,13 +36,13 @@ export interface Sized extends Found {
 }
 
 /** In placements of pods: for the search for cheaper nodes, for each search without a requirement, and for all of those. */
-const EFFORT = { search: 70_000, relaxed: 5_000, allRelaxed: 60_000 };
-/** One trial of a large cluster would use up most of that, so it gets this many times as much. */
-const FOR_LARGE = 3.5;
+const EFFORT = { search: 150_000, relaxed: 5_000, allRelaxed: 60_000 };
+/** One trial of a large cluster would use up most of that. */
+const EFFORT_IF_LARGE = { search: 245_000, relaxed: 17_500, allRelaxed: 210_000 };
 const MOST_DRIVERS = 5;
 
-function scaleOf({ replicas }: Problem): number {
-  return replicas.reduce((sum, { pods }) => sum + pods.length, 0) > LARGE ? FOR_LARGE : 1;
+function effortFor({ replicas }: Problem): typeof EFFORT {
+  return replicas.reduce((sum, { pods }) => sum + pods.length, 0) > LARGE ? EFFORT_IF_LARGE : EFFORT;
 }
 
 function requirementsOf({ config }: CheckInputs, { survive, headroom = 0 }: SizeQuestion): Requirements {
@@ -68,15 +69,23 @@ function translated(plan: Plan, { pools }: Problem): Plan | undefined {
   return groups.length === plan.length ? groups : undefined;
 }
 
+/** What the nodes with a price save. Null if they save nothing, or if nodes without one take their place. */
+function moneySaved(before: Plan, after: Plan): number | null {
+  const savingOf = (isPriced: boolean): number => {
+    const own = (plan: Plan): Plan => plan.filter(({ slot }) => (slot.offer.monthlyPrice !== undefined) === isPriced);
+    return weightOf(own(before)) - weightOf(own(after));
+  };
+  return savingOf(true) >= 1 && savingOf(false) > -1e-6 ? Math.round(savingOf(true)) : null;
+}
+
 function* costDriversOf(plan: Plan, relaxations: readonly Relaxation[], isStopped: () => boolean): Work<CostDriver[]> {
   const drivers: { driver: CostDriver; saving: number }[] = [];
-  const isPriced = plan.every(({ slot }) => slot.offer.monthlyPrice !== undefined);
   let placements = 0;
   for (const { problem, requirements, ...about } of relaxations) {
-    if (isStopped() || placements > EFFORT.allRelaxed * scaleOf(problem)) break;
+    if (isStopped() || placements > effortFor(problem).allRelaxed) break;
     const search = new Search(
       modelOf(problem, requirements),
-      { placements: EFFORT.relaxed * scaleOf(problem), isStopped },
+      { placements: effortFor(problem).relaxed, isStopped },
       `without ${about.description}:`,
       translated(plan, problem),
     );
@@ -85,7 +94,7 @@ function* costDriversOf(plan: Plan, relaxations: readonly Relaxation[], isStoppe
     const saving = weightOf(plan) - weightOf(found.plan);
     if (isStopped() || shortagesOf(found.results).length > 0 || saving < NOTABLE_SAVING * weightOf(plan)) continue;
     const nodes = nodeCountOf(plan) - nodeCountOf(found.plan);
-    drivers.push({ driver: { ...about, monthlyCost: isPriced ? Math.round(saving) : null, nodes }, saving });
+    drivers.push({ driver: { ...about, monthlyCost: moneySaved(plan, found.plan), nodes }, saving });
   }
   return drivers
     .sort((a, b) => b.saving - a.saving)
@@ -105,7 +114,7 @@ export function* size(
   const withoutHpaMax =
     question.hpaMax && explains ? problemOf(inputs, { ...question, hpaMax: false }, progress) : undefined;
   const model = modelOf(problem, requirementsOf(inputs, question));
-  const search = new Search(model, { placements: EFFORT.search * scaleOf(problem), isStopped }, "trying");
+  const search = new Search(model, { placements: effortFor(problem).search, isStopped }, "trying");
   const found = yield* search.run();
   const isProved = shortagesOf(found.results).length === 0;
   const relaxations = isProved && explains && !isStopped() ? relaxationsOf(model, found.plan, withoutHpaMax) : [];

@@ -11,6 +11,8 @@ interface Flags extends SharedFlags, OutputFlags {
   hpaMax?: boolean;
   machines?: string[];
   arch?: string[];
+  spot?: string[];
+  onDemand?: string[];
   costDrivers: boolean;
   save?: string;
 }
@@ -19,6 +21,7 @@ const EXAMPLES = `
 Examples:
   berth size --survive zone
   berth size -f release/ --hpa-max --headroom 10%
+  berth size --spot batch --survive node,spot
   berth size --machines 'm7*,r7*' --arch amd64,arm64 --save smaller.json.gz`;
 
 const listed = (text: string, earlier: string[] = []): string[] => [
@@ -40,6 +43,8 @@ export function addSize(program: Command, output: Output): void {
     .option("--hpa-max", "count each workload at its HorizontalPodAutoscaler's maximum")
     .option("--machines <names>", "buy only these types; * stands for any text", listed)
     .option("--arch <list>", "the architectures that all images run on (default: each pool's own)", listed)
+    .option("--spot <pools>", "give these pools spot nodes; * stands for any text", listed)
+    .option("--on-demand <pools>", "give these pools on-demand nodes", listed)
     .option("--no-cost-drivers", "do not work out what costs most, which is quicker")
     .option("--save <file>", "write the proposed cluster as a snapshot")
     .addOption(outputsOption())

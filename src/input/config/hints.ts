@@ -44,6 +44,7 @@ const machine = z.strictObject({
     .describe("The value of the nodes' label node.kubernetes.io/instance-type."),
   allocatable: amounts.optional().describe("What is left out is taken from a node of the type, or from the catalogue."),
   hourlyPrice: z.number().min(0).optional().describe("Default: the catalogue's on-demand price in US dollars."),
+  spotHourlyPrice: z.number().min(0).optional().describe("What `berth size` counts for a spot node. No default."),
   labels: labels.optional(),
 });
 
