@@ -81,6 +81,7 @@ export class Simulator {
   /** A placement took a volume or a device that another node could have used. */
   tookSharedSupply = false;
   private readonly placer: Placer;
+  private hasFreedQuota = false;
   private serial = 0;
   private changes = 0;
   private draws = 0;
@@ -150,8 +151,7 @@ export class Simulator {
       cluster.apply(change);
       if (pod) this.controllers.wakeOwner(pod.shape.ownerId ?? pod.id);
       // Its quota may now admit a pod that was refused.
-      if (change.type === "delete-pod" && this.refusals.size > 0)
-        for (const id of this.refusals.keys()) this.controllers.wake(id);
+      if (change.type === "delete-pod" && this.refusals.size > 0) this.hasFreedQuota = true;
       return;
     }
     const id = change.type === "put" ? idOf(change.object) : change.id;
@@ -235,10 +235,18 @@ export class Simulator {
       if (hasChanged) this.schedule();
       this.finishShutdowns();
       this.endRound();
+      if (before === this.changes && this.hasFreedQuota) this.retryRefused();
       if (before !== this.changes || !skipTime) continue;
       for (const { pod, taint } of this.timers.takeDue(true)) this.removePod(pod, "taint", taint);
     }
     this.guard = undefined;
+  }
+
+  /** A controller that was refused backs off, so a rollout that frees quota gets to use it again first. */
+  private retryRefused(): void {
+    this.hasFreedQuota = false;
+    for (const id of this.refusals.keys()) this.controllers.wake(id);
+    this.runControllers();
   }
 
   private endRound(): void {

@@ -211,8 +211,13 @@ const IMMUTABLE: Record<string, Record<string, Immutable>> = {
       VOLUME_SOURCE_FIELDS.map((field): [string, Immutable] => [
         `spec.${field}`,
         {
-          part: (source, { live }) =>
-            source && without(comparable(source, VOLUME_SOURCE, live), "controllerExpandSecretRef"),
+          // A secret for expansion can be added, but not changed.
+          part: (source, { live }) => {
+            const known = source && comparable(source, VOLUME_SOURCE, live);
+            return live.spec.csi?.controllerExpandSecretRef
+              ? known
+              : known && without(known, "controllerExpandSecretRef");
+          },
         },
       ]),
     ),
