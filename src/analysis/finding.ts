@@ -16,6 +16,8 @@ export interface FindingData {
   desired?: number;
   /** How many of those have no node, or are not ready. A baseline accepts no more than it recorded. */
   missing?: number;
+  /** How many of the missing pods have no node, if not all. */
+  unplaced?: number;
   /** The names of the nodes that it is about. */
   nodes?: string[];
   /** The ids of the workloads that it hits, where that is more than its own object. */

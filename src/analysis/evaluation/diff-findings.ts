@@ -23,7 +23,10 @@ const nodesAdded = ({ data }: Extent): number | undefined => data?.newNodes?.red
 export function isWorse(after: Extent, before: Extent): boolean {
   if (!isAtLeast(before.severity, after.severity)) return true;
   if ((nodesAdded(after) ?? 0) > (nodesAdded(before) ?? Infinity)) return true;
-  return after.severity !== "info" && (after.data?.missing ?? 0) > (before.data?.missing ?? Infinity);
+  const grows = (count: (data: FindingData) => number | undefined): boolean =>
+    (count(after.data ?? {}) ?? 0) > (count(before.data ?? {}) ?? Infinity);
+  // Pods that fail on their nodes must not hide that more pods have no node.
+  return after.severity !== "info" && (grows((it) => it.missing) || grows((it) => it.unplaced ?? it.missing));
 }
 
 const fieldOf = (finding: Comparable): string => ("field" in finding ? finding.field : formatPath(finding.path));

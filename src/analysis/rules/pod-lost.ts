@@ -1,16 +1,22 @@
 import { indexesIn, indexOf } from "../../engine/controllers/job-failures.js";
+import type { PodEvent } from "../../engine/simulator/simulator.js";
 import type { Job } from "../../kube/workloads.js";
 import type { Rule } from "./shared/rule.js";
 import { takenBy } from "../state/departures.js";
 import { isDeparture } from "../state/history.js";
 import { displayId } from "../wording.js";
 
+/** A Job counts a deleted pod as failed even if it never had a node. */
+const isPendingPodOfJob = ({ type, pod }: PodEvent): boolean =>
+  type === "removed" && !pod.nodeName && pod.shape.owner?.kind === "Job";
+
 export default {
   id: "pod-lost",
   *check({ change, cluster }) {
     for (const [id, { events }] of change?.histories ?? []) {
       const last = events.findLast(
-        (it) => isDeparture(it) && !["deleted", "rolled-out", "scaled-down"].includes(it.reason!),
+        (it) =>
+          (isDeparture(it) || isPendingPodOfJob(it)) && !["deleted", "rolled-out", "scaled-down"].includes(it.reason!),
       );
       if (!last) continue;
       const { owner, ownerId } = last.pod.shape;
@@ -24,7 +30,7 @@ export default {
           severity: "error",
           object: id,
           headline: `${displayId(id)} fails`,
-          message: `the Job fails for good: ${takenBy([last], "a pod")}, and that counts as a failure`,
+          message: `the Job fails for good: ${last.pod.nodeName ? takenBy([last], "a pod") : "the change deletes a Pending pod"}, and that counts as a failure`,
           details: [
             failure?.reason === "PodFailurePolicy"
               ? "its podFailurePolicy says FailJob"

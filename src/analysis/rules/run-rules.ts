@@ -80,7 +80,10 @@ export function runRules(context: CheckContext, rules: readonly Rule[] = RULES):
     if (!subject || !context.hasCluster) return finding;
     const isVictim = finding.severity === "error" && wasPreempted(context, subject);
     const severity = isVictim ? "warning" : finding.severity;
-    return { ...finding, severity, data: { desired: subject.desired, missing: subject.missing, ...finding.data } };
+    const { desired, missing, scheduled, unknown, needsNode } = subject;
+    const unplaced = Math.max(0, desired - scheduled - unknown - needsNode);
+    const counts = { desired, missing, ...(unplaced < (finding.data?.missing ?? missing) && { unplaced }) };
+    return { ...finding, severity, data: { ...counts, ...finding.data } };
   };
   return findings
     .filter((finding) => !isToldBetter(finding))

@@ -90,6 +90,7 @@ function isBorneOut(
   // A bare pod that is gone, or an orphan, which is no workload of the story's.
   if (!now)
     return object.startsWith("Pod/") || (object.startsWith("ReplicaSet/") && dump.some((it) => idOf(it) === object));
+  if (now.ready === 0 && now.desired > was.desired) return true;
   const lostReady = now.ready < Math.min(was.ready, now.desired);
   if (object.startsWith("DaemonSet/") && later.desired === 0) return true;
   return (
