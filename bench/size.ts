@@ -18,9 +18,13 @@ export function size() {
   const base = checkAll(path).seconds;
   for (const survive of ["node", "zone"]) {
     const { seconds, bytes, stdout } = berth("size", "--snapshot", path, "--survive", survive, "-o", "json");
-    const { monthlyCost, lowerBound } = JSON.parse(stdout).proposed;
+    // The spot pool has no price, so there is no total.
+    const { current, proposed } = JSON.parse(stdout);
+    const [today, next] = [current, proposed].map(({ groups }) =>
+      Math.round(groups.reduce((sum, { monthlyCost }) => sum + (monthlyCost ?? 0), 0)),
+    );
     compare(`size --survive ${survive}, against check -A`, seconds, base, "at most", 30);
     report("Its memory", "peak", bytes / GB, "at most", 1, " GB");
-    report("Its price, against the lower bound", `$${monthlyCost} against $${lowerBound}`, monthlyCost / lowerBound);
+    report("Its on-demand nodes, against today's", `$${next} against $${today}`, next / today);
   }
 }
