@@ -3,11 +3,13 @@ import { valueAt, type KubeObject, type Path } from "../../../kube/meta.js";
 import { isSince, type Release } from "../../../kube/release.js";
 import { invalid, type Problem } from "../problem.js";
 
+export const POD_RESOURCES_SINCE = "1.32";
+
 /** By `holder.field`, where the holder of a list's item is the list, and that of a pod's own fields is `pod`. */
 const SINCE = new Map(
   Object.entries({
     "securityContext.seLinuxChangePolicy": "1.32",
-    "pod.resources": "1.32",
+    "pod.resources": POD_RESOURCES_SINCE,
     "lifecycle.stopSignal": "1.33",
     "scaleUp.tolerance": "1.33",
     "scaleDown.tolerance": "1.33",
