@@ -18,6 +18,8 @@ export interface FindingData {
   missing?: number;
   /** How many of the missing pods have no node, if not all. */
   unplaced?: number;
+  /** How many of the missing pods have no ready pod of an older template in their place, if not all. */
+  unavailable?: number;
   /** The names of the nodes that it is about. */
   nodes?: string[];
   /** The ids of the workloads that it hits, where that is more than its own object. */

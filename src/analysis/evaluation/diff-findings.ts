@@ -23,10 +23,10 @@ const nodesAdded = ({ data }: Extent): number | undefined => data?.newNodes?.red
 export function isWorse(after: Extent, before: Extent): boolean {
   if (!isAtLeast(before.severity, after.severity)) return true;
   if ((nodesAdded(after) ?? 0) > (nodesAdded(before) ?? Infinity)) return true;
-  const grows = (count: (data: FindingData) => number | undefined): boolean =>
-    (count(after.data ?? {}) ?? 0) > (count(before.data ?? {}) ?? Infinity);
-  // Pods that fail on their nodes must not hide that more pods have no node.
-  return after.severity !== "info" && (grows((it) => it.missing) || grows((it) => it.unplaced ?? it.missing));
+  // A pod that was missing already, for being outdated or unready, can still lose its node or stop serving.
+  const grows = (count: "missing" | "unplaced" | "unavailable"): boolean =>
+    (after.data?.[count] ?? after.data?.missing ?? 0) > (before.data?.[count] ?? before.data?.missing ?? Infinity);
+  return after.severity !== "info" && (grows("missing") || grows("unplaced") || grows("unavailable"));
 }
 
 const fieldOf = (finding: Comparable): string => ("field" in finding ? finding.field : formatPath(finding.path));

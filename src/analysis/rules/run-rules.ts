@@ -1,6 +1,6 @@
 import { compareText } from "../../kube/meta.js";
 import type { CheckContext } from "./shared/context.js";
-import { bySeverity, isAtLeast, type Finding } from "../finding.js";
+import { bySeverity, isAtLeast, type Finding, type FindingData } from "../finding.js";
 import type { RuleUnchecked } from "../unchecked.js";
 import type { Rule } from "./shared/rule.js";
 import { plural } from "../wording.js";
@@ -61,6 +61,14 @@ function wasPreempted({ change }: CheckContext, { workload, fromManifest }: Chec
   return Boolean(events?.length) && events!.every(({ reason }) => reason === "preempted");
 }
 
+/** The parts of `missing` are given only where they differ from it. */
+function countsOf(subject: CheckedWorkload, missing = subject.missing): FindingData {
+  const { desired, scheduled, ready, unknown, needsNode } = subject;
+  const lacking = (present: number): number => Math.max(0, desired - present - unknown - needsNode);
+  const [unplaced, unavailable] = [lacking(scheduled), lacking(ready.length)];
+  return { desired, missing, ...(unplaced < missing && { unplaced }), ...(unavailable < missing && { unavailable }) };
+}
+
 /** The worst first, then by object. */
 export function runRules(context: CheckContext, rules: readonly Rule[] = RULES): Finding[] {
   const findings = allFindings(
@@ -80,10 +88,7 @@ export function runRules(context: CheckContext, rules: readonly Rule[] = RULES):
     if (!subject || !context.hasCluster) return finding;
     const isVictim = finding.severity === "error" && wasPreempted(context, subject);
     const severity = isVictim ? "warning" : finding.severity;
-    const { desired, missing, scheduled, unknown, needsNode } = subject;
-    const unplaced = Math.max(0, desired - scheduled - unknown - needsNode);
-    const counts = { desired, missing, ...(unplaced < (finding.data?.missing ?? missing) && { unplaced }) };
-    return { ...finding, severity, data: { ...counts, ...finding.data } };
+    return { ...finding, severity, data: { ...countsOf(subject, finding.data?.missing), ...finding.data } };
   };
   return findings
     .filter((finding) => !isToldBetter(finding))
