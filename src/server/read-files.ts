@@ -44,4 +44,3 @@ export async function readFiles(
   const reached = await stampsOf(rest.files.flatMap(({ name, writable }) => (writable ? name : [])));
   return { cluster, given, stamps: new Map([...reached, ...named]) };
 }
-

@@ -33,7 +33,10 @@ export interface Source {
 }
 
 /** A worker reads a snapshot, so that the main process never holds the cluster. It can then go on to take jobs. */
-async function readInWorker({ onProgress, ...options }: InputOptions, signal: AbortSignal): Promise<Reading & { reader: WorkerProcess }> {
+async function readInWorker(
+  { onProgress, ...options }: InputOptions,
+  signal: AbortSignal,
+): Promise<Reading & { reader: WorkerProcess }> {
   const reader = new WorkerProcess(signal);
   try {
     return { ...((await reader.send({ type: "read", options }, { onProgress })) as Reading), reader };

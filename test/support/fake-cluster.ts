@@ -28,7 +28,9 @@ export async function fakeCluster(objects: object[] = []) {
     if (state.down) return response.destroy();
     if (path === "/version") return reply({ gitVersion: state.version });
     const isInstalled = (custom: string) => objects.some((it) => (it as Stored).kind === custom);
-    const kind = RESOURCES.find(({ kind, plural, optional }) => (!optional || isInstalled(kind)) && path.endsWith(`/${plural}`))?.kind;
+    const kind = RESOURCES.find(
+      ({ kind, plural, optional }) => (!optional || isInstalled(kind)) && path.endsWith(`/${plural}`),
+    )?.kind;
     if (!kind || /calico/.test(path)) return reply({}, 404);
     if (state.forbidden.has(kind)) return reply({}, 403);
     const items = [...store.values()].filter((it) => it.kind === kind);

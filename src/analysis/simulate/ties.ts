@@ -23,13 +23,16 @@ function onlyAddsEqualPods({ cluster, events, tookSharedSupply }: Simulator): bo
   const { pod } = events[0]!;
   const { volumes = [], resourceClaims = [] } = pod.shape.spec;
   // Such a claim ties its pods to nodes, and so tells them apart.
-  const isTied = volumes.some((it) => it.persistentVolumeClaim ?? it.ephemeral) || resourceClaims.some((it) => it.resourceClaimName);
+  const isTied =
+    volumes.some((it) => it.persistentVolumeClaim ?? it.ephemeral) || resourceClaims.some((it) => it.resourceClaimName);
   if (tookSharedSupply || isTied) return false;
   const isEqual = ({ type, pod: other }: PodEvent): boolean =>
     type === "placed" && other.shape === pod.shape && other.createdAt >= SIMULATED_EPOCH;
   return (
     events.every(isEqual) &&
-    new CompiledPod(cluster, unplaced(pod)).constraints.every((it) => it.scope !== "cluster" || it.tallies?.length === 0)
+    new CompiledPod(cluster, unplaced(pod)).constraints.every(
+      (it) => it.scope !== "cluster" || it.tallies?.length === 0,
+    )
   );
 }
 
@@ -52,7 +55,8 @@ function tiesCouldMatter({ simulator, drains }: ScenarioRunner, changingSteps: n
     waiting.length > 0 ||
     changingSteps > 1 ||
     drains.some(({ blocked }) => blocked.length > 0) ||
-    (placed.some(({ feasible = 0 }, at) => at >= firstTie && feasible <= at - firstTie) && !onlyAddsEqualPods(simulator))
+    (placed.some(({ feasible = 0 }, at) => at >= firstTie && feasible <= at - firstTie) &&
+      !onlyAddsEqualPods(simulator))
   );
 }
 

@@ -56,7 +56,12 @@ export function movesOf(events: readonly PodEvent[]): Move[] {
   others.reverse();
   // A DaemonSet's pod on another node replaces nothing.
   for (const pair of pairs) if (!pair.event.pod.pinnedTo) pair.to ??= others.pop()?.pod.nodeName;
-  const moves = pairs.map(({ event, to }): Move => ({ from: event.pod.nodeName!, to: to ?? null, pods: 1, reason: event.reason! }));
+  const moves = pairs.map(({ event, to }): Move => ({
+    from: event.pod.nodeName!,
+    to: to ?? null,
+    pods: 1,
+    reason: event.reason!,
+  }));
   const merged: Move[] = [];
   for (const move of moves.sort(compareMoves)) {
     const last = merged.at(-1);

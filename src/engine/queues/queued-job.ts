@@ -122,10 +122,7 @@ interface QueuedOwner {
 const newLastAnswer = (): { object?: KubeObject; asOf?: number; answer?: QueuedOwner } => ({});
 
 /** The object that Kueue manages: this one or an owner, the outermost that names a queue. */
-export function queuedOwnerOf(
-  cluster: Cluster,
-  object: KubeObject,
-): QueuedOwner | undefined {
+export function queuedOwnerOf(cluster: Cluster, object: KubeObject): QueuedOwner | undefined {
   if (UNMANAGED_NAMESPACES.includes(object.metadata.namespace!) || isKueueAbsent(cluster, object)) return undefined;
   // Replicas are created one after another, and each asks. Only a default queue makes the answer depend on pods.
   const last = cluster.derived(newLastAnswer, []);

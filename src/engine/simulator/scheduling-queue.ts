@@ -20,6 +20,8 @@ export function schedulingQueue(cluster: Cluster, seed: number): Pod[] {
       turn: seed !== 0 && pod.simulated ? SIMULATED_EPOCH + hashText(pod.id, seed) : pod.createdAt,
     }));
   return entries
-    .sort((a, b) => a.queued - b.queued || b.priority - a.priority || a.turn - b.turn || compareText(a.pod.id, b.pod.id))
+    .sort(
+      (a, b) => a.queued - b.queued || b.priority - a.priority || a.turn - b.turn || compareText(a.pod.id, b.pod.id),
+    )
     .map(({ pod }) => pod);
 }

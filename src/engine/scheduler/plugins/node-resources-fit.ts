@@ -49,7 +49,11 @@ export function resourceConstraint(request: Request, spec: PodSpec, release: Rel
   return compiledBefore.get(key, () => compileRequest(request, path, release));
 }
 
-function compileRequest({ name, index, amount }: Request, path: Path, { oversizedRequestIsUnresolvable }: Release): Constraint {
+function compileRequest(
+  { name, index, amount }: Request,
+  path: Path,
+  { oversizedRequestIsUnresolvable }: Release,
+): Constraint {
   const show = (value: number): string => formatAmount(name, Math.max(0, value));
   const wanted = `${show(amount)} ${name}`;
   const [reason, asked] = [`Insufficient ${name}`, `pod requests ${wanted}; node has `];

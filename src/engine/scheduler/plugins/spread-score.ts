@@ -50,7 +50,11 @@ class SoftSpread {
   }
 
   /** Upstream's topologyNormalizingWeight: each matching pod costs more when there are more domains. */
-  weigh(nodes: readonly NodeState[], sizes: readonly number[] | undefined, takesPart: (node: NodeState) => boolean): void {
+  weigh(
+    nodes: readonly NodeState[],
+    sizes: readonly number[] | undefined,
+    takesPart: (node: NodeState) => boolean,
+  ): void {
     const { perNode, domainOf } = this.tally.topology;
     const round = ++this.round;
     let domains = 0;
