@@ -82,8 +82,13 @@ function spellAmount(resource: string, amount: number): string {
 /** `amount * 100 / total`, truncated as int64 arithmetic does. Doubles lose digits past 82 TiB. */
 export function percentOf(amount: number, total: number): number {
   const scaled = amount * 100;
-  if (scaled < 2 ** 46) return Math.trunc(scaled / total);
+  return scaled < 2 ** 46 ? Math.trunc(scaled / total) : largePercentOf(amount, total);
+}
+
+function largePercentOf(amount: number, total: number): number {
+  const scaled = amount * 100;
+  const rough = Math.trunc(scaled / total);
   // Below this the products are exact, and show whether the division has rounded up.
-  if (scaled < 2 ** 52) return Math.trunc(scaled / total) - Number(Math.trunc(scaled / total) * total > scaled);
+  if (scaled < 2 ** 52) return rough - Number(rough * total > scaled);
   return Number((BigInt(amount) * 100n) / BigInt(total));
 }

@@ -2,7 +2,6 @@ import { isFinished } from "../../engine/cluster/pod.js";
 import { groupBy } from "../../util/group-by.js";
 import type { DrainResult, Move, ReplicaCounts } from "./results.js";
 import type { PodEvent } from "../../engine/simulator/simulator.js";
-import { compareText } from "../../kube/meta.js";
 
 /** What happened to one workload's pods. */
 export interface History {
@@ -56,19 +55,16 @@ export function movesOf(events: readonly PodEvent[]): Move[] {
   others.reverse();
   // A DaemonSet's pod on another node replaces nothing.
   for (const pair of pairs) if (!pair.event.pod.pinnedTo) pair.to ??= others.pop()?.pod.nodeName;
-  const moves = pairs.map(({ event, to }): Move => ({
-    from: event.pod.nodeName!,
-    to: to ?? null,
-    pods: 1,
-    reason: event.reason!,
-  }));
-  const merged: Move[] = [];
-  for (const move of moves.sort(compareMoves)) {
-    const last = merged.at(-1);
-    if (last && compareMoves(last, move) === 0) last.pods++;
-    else merged.push(move);
+  const moves = new Map<string, Move>();
+  for (const { event, to = null } of pairs) {
+    const [from, reason] = [event.pod.nodeName!, event.reason!];
+    const key = `${from} ${to ?? "~"} ${reason}`;
+    const known = moves.get(key);
+    if (known) known.pods++;
+    else moves.set(key, { from, to, pods: 1, reason });
   }
-  return merged.concat(creationsOn(others.map(({ pod }) => pod.nodeName!)));
+  const sorted = [...moves.keys()].sort().map((key) => moves.get(key)!);
+  return sorted.concat(creationsOn(others.map(({ pod }) => pod.nodeName!)));
 }
 
 function creationsOn(nodeNames: string[]): Move[] {
@@ -78,9 +74,6 @@ function creationsOn(nodeNames: string[]): Move[] {
     else moves.push({ from: null, to, pods: 1, reason: "created" });
   return moves;
 }
-
-const compareMoves = (a: Move, b: Move): number =>
-  compareText(a.from!, b.from!) || compareText(a.to ?? "~", b.to ?? "~") || compareText(a.reason, b.reason);
 
 /** How much a workload's final state varies with other tie-breaks. */
 export interface Spread {

@@ -6,14 +6,14 @@ import { compareText, idOf, valueAt, type KubeObject, type Path } from "../../ku
 import type { PodObject } from "../../kube/pod-spec.js";
 import { isComplete, withheldLike } from "../../kube/redaction/withheld.js";
 import { templatedKind } from "../../kube/workload-kinds/index.js";
-import { makesPods, templatePathOf, withContainers, type CronJob } from "../../kube/workloads.js";
+import { type Deployment, makesPods, templatePathOf, withContainers, type CronJob } from "../../kube/workloads.js";
 import { admitClaim, retryClaims } from "./claims.js";
 import { activePodsOf, type Action } from "./controller.js";
 import { operatorChanges } from "./operators/apply-operated.js";
 import { referenceOf, rolloutsReferringTo, withTemplateOf } from "./argo/workload-ref.js";
 import { startNextRun } from "./job.js";
 import { rescaledTarget, scalerOf, withinBounds } from "./pod-autoscaler.js";
-import { adoption, revised } from "./revisions.js";
+import { emptiedReplicaSets, adoption, revised } from "./revisions.js";
 import { bareOrder } from "./workload.js";
 import { extended } from "../../util/extended.js";
 
@@ -122,6 +122,7 @@ function podActions(cluster: Cluster, object: PodObject, live: KubeObject | unde
 function objectChanges(cluster: Cluster, object: KubeObject, live: KubeObject | undefined): Action[] {
   if (object.kind === "PersistentVolumeClaim" && !live) return admitClaim(cluster, object);
   const changes: Action[] = [{ type: "put", object }, ...(live ? [] : adoption(cluster, object, "manifest"))];
+  if (live && object.kind === "Deployment") changes.push(...emptiedReplicaSets(cluster, object as Deployment));
   changes.push(...retryClaims(cluster, object, live));
   if (object.kind === "CronJob") changes.push(...startNextRun(cluster, object as CronJob));
   return changes;

@@ -169,7 +169,7 @@ function isRolledBack(object: KubeObject): boolean {
 }
 
 /** Empty ReplicaSets are not loaded, but a pod of one that is still Terminating holds a `Recreate` rollout. */
-function emptiedReplicaSets(cluster: Cluster, deployment: Deployment): Change[] {
+export function emptiedReplicaSets(cluster: Cluster, deployment: Deployment): Change[] {
   const { metadata, spec } = deployment;
   if (spec.strategy?.type !== "Recreate") return [];
   return cluster.pods.shapesMatching(metadata.namespace!, toSelector(spec.selector)).flatMap((shape): Change[] => {

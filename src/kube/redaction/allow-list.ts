@@ -23,10 +23,11 @@ export function kept<T>(value: T, keep: Keep, parent: Fields = {}): T {
   if (typeof keep === "function") return keep(value as never, parent) as T;
   if (Array.isArray(value)) return value.map((item: unknown) => kept(item, keep) ?? {}) as T;
   if (!isFields(value)) return undefined as T;
-  const entries = Object.entries(value).flatMap(([field, item]) => {
+  const entries: [string, unknown][] = [];
+  for (const field of Object.keys(value)) {
     const rule = Object.hasOwn(keep, field) ? keep[field] : keep["*"];
-    const result = rule && kept(item, rule, value);
-    return result === undefined ? [] : [[field, result]];
-  });
+    const result = rule && kept(value[field], rule, value);
+    if (result !== undefined) entries.push([field, result]);
+  }
   return Object.fromEntries(entries) as T;
 }

@@ -91,6 +91,8 @@ function isBorneOut(
   if (!now)
     return object.startsWith("Pod/") || (object.startsWith("ReplicaSet/") && dump.some((it) => idOf(it) === object));
   if (now.ready === 0 && now.desired > was.desired) return true;
+  // Under a partition old pods are no shortfall, but one that stays unready until it is deleted by hand is.
+  if (now.held && now.ready < now.desired && later.ready > now.ready) return true;
   const lostReady = now.ready < Math.min(was.ready, now.desired);
   if (object.startsWith("DaemonSet/") && later.desired === 0) return true;
   return (

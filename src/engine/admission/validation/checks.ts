@@ -54,10 +54,10 @@ export const all =
 
 /** A check for each named field, then checks of the whole. */
 export function object(fields: Record<string, Check>, ...whole: Check[]): Check {
-  const entries = Object.entries(fields);
+  const entries = Object.entries(fields).map(([name, check]) => ({ name, check }));
   return (value, site) => {
     if (value === undefined) return;
-    for (const [name, check] of entries) visit(site, name, value[name], check);
+    for (const { name, check } of entries) visit(site, name, value[name], check);
     for (const check of whole) check(value, site);
   };
 }
@@ -86,10 +86,10 @@ export const map =
     }
   };
 
-export const required =
-  (...checks: Check[]): Check =>
-  (value, site) =>
-    isZero(value) ? fail(site, `${fieldName(site)} is required`) : all(...checks)(value, site);
+export function required(...checks: Check[]): Check {
+  const check = all(...checks);
+  return (value, site) => (isZero(value) ? fail(site, `${fieldName(site)} is required`) : check(value, site));
+}
 
 /** For a field that is no pointer in Go, so that "" or 0 stands for its default. */
 export const unlessZero =

@@ -4,6 +4,7 @@ import { containersOf, type Container, type PodSpec, type ResourceRequirements }
 import { formatMilli, milliOf, parseQuantity } from "../../../kube/quantity.js";
 import { containerTotals, isExtended, isHugePages, isPodLevelResource, totalsOf } from "../../../kube/resources.js";
 import { invalid, invalidIf, unlessOneOf, type Problem } from "../problem.js";
+import { memoized } from "../../../util/memo.js";
 
 const STANDARD_RESOURCES = ["cpu", "memory", "ephemeral-storage"];
 
@@ -62,11 +63,17 @@ function validateQuantity(name: string, quantity: string | number, path: Path): 
   ];
 }
 
+/** Thousands of containers ask for the same few amounts. */
+const isSound = memoized(
+  (name: string) => memoized((quantity: string | number) => validateQuantity(name, quantity, []).length === 0),
+  64,
+);
+
 export function validateResources(resources: ResourceRequirements | undefined, path: Path): Problem[] {
   const { requests = {}, limits = {} } = resources ?? {};
   const problems = (["limits", "requests"] as const).flatMap((side) =>
     Object.entries(resources?.[side] ?? {}).flatMap(([name, value]) =>
-      validateQuantity(name, value, [...path, side, name]),
+      isSound(name)(value) ? [] : validateQuantity(name, value, [...path, side, name]),
     ),
   );
   if (problems.length > 0) return problems;

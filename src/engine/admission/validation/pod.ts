@@ -113,7 +113,7 @@ export function validatePod({ metadata, spec }: PodToValidate, kind: string, rel
   return [
     ...problemsOf(METADATA, metadata, context, ["metadata"]),
     ...validateContainers(spec),
-    ...validateResources({ limits: spec.overhead }, ["spec", "overhead"]).map(withoutSide),
+    ...(spec.overhead ? validateResources({ limits: spec.overhead }, ["spec", "overhead"]).map(withoutSide) : []),
     ...validatePlacement(spec, release),
     ...validateLifetime(spec, kind, release),
     ...(isPartial ? [] : problemsOf(SPEC, spec, context, ["spec"])),
