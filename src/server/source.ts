@@ -1,5 +1,4 @@
 import { declarationsOf } from "../session/declarations-of.js";
-import type { SessionState } from "../session/state.js";
 import type { InputOptions } from "../session/options.js";
 import { connectionFor } from "../session/read-cluster.js";
 import { readPlugins } from "../session/read-plugins.js";
@@ -10,10 +9,8 @@ import { WatchedCluster } from "../session/watch/watched-cluster.js";
 import { canReread, isSame, pathsOf, stampsOf } from "./file-stamps.js";
 import { readFiles, settingsOf, type Given, type Reading } from "./read-files.js";
 import { copyOf, packedCopyOf, type ClusterCopy } from "./workers/cluster-copy.js";
+import type { Moment } from "./workers/messages.js";
 import { WorkerProcess } from "./workers/worker-process.js";
-
-/** What changes from one moment to the next, beside the cluster. */
-export type Moment = Pick<SessionState, "hasCluster" | "now" | "summary">;
 
 /** What the server shows: a snapshot, or a cluster that it watches. */
 export interface Source {

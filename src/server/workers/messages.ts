@@ -1,9 +1,12 @@
 import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import type { InputOptions } from "../../session/options.js";
+import type { SessionState } from "../../session/state.js";
 import type { Given } from "../read-files.js";
-import type { Moment } from "../source.js";
 import type { Batch } from "./cluster-copy.js";
 import type { JOBS } from "./jobs.js";
+
+/** What changes from one moment to the next, beside the cluster. */
+export type Moment = Pick<SessionState, "hasCluster" | "now" | "summary">;
 
 export type JobName = keyof typeof JOBS;
 export type Question<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[1];
