@@ -54,16 +54,21 @@ export class FakeKubelet {
     const count = this.addresses++;
     const ip = `10.244.${Math.floor(count / 250)}.${(count % 250) + 1}`;
     const conditions = Object.entries({ PodScheduled: true, Initialized: true, ContainersReady: ready, Ready: ready });
+    // A kubelet leaves alone the conditions that others set, such as a preemption's.
+    const others = (pod.status.conditions ?? []).filter(({ type }) => !conditions.some(([own]) => own === type));
     const status = {
       phase: "Running",
       startTime: now,
       podIP: ip,
       podIPs: [{ ip }],
-      conditions: conditions.map(([type, holds]) => ({
-        type,
-        status: holds ? "True" : "False",
-        lastTransitionTime: now,
-      })),
+      conditions: [
+        ...conditions.map(([type, holds]) => ({
+          type,
+          status: holds ? "True" : "False",
+          lastTransitionTime: now,
+        })),
+        ...others,
+      ],
     };
     // The version keeps this from reaching a newer pod of the same name.
     await this.api.patch(pod, { metadata: { resourceVersion: pod.metadata.resourceVersion }, status }, "status");
