@@ -12,6 +12,7 @@ import { zoneOf } from "./node-life.js";
 import type { WorkloadState } from "../state/workload-state.js";
 import { replacementPlans } from "../state/replacement.js";
 import { belongsToItsNode } from "../../kube/workload-kinds/index.js";
+import { Memo } from "../../util/memo.js";
 
 const reaches = new WeakMap<PodShape, { own: Selector[]; others: Selector[] }>();
 
@@ -66,6 +67,9 @@ function displacedFrom(node: NodeState): Pod[] {
   return node.pods.filter(({ shape: { owner }, terminating }) => owner && !terminating && !belongsToItsNode(owner));
 }
 
+/** Each workload of a node asks for the same pods. */
+const newDisplaced = (): Memo<NodeState, Pod[]> => new Memo(Infinity);
+
 function isOnlyOneOfZone(cluster: Cluster, node: NodeState): boolean {
   return !cluster.nodes.some((other) => other !== node && zoneOf(other) === zoneOf(node));
 }
@@ -93,7 +97,7 @@ export function doubtfulHomes(outcome: WorkloadState, homes: ReadonlyMap<NodeSta
     return rooms.get(compiled);
   };
   const recovers = (node: NodeState, own: readonly Pod[]): boolean => {
-    const displaced = displacedFrom(node);
+    const displaced = cluster.remembered(newDisplaced).get(node, displacedFrom);
     const { shape } = own[0]!;
     if (displaced.some((pod) => !own.includes(pod) && isSwayedBy(shape, pod.shape))) return false;
     // With minDomains, or a second constraint, where one replica lands decides whether the next one can.
