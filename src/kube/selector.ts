@@ -15,7 +15,7 @@ export interface LabelSelector {
 export type Selector = readonly Requirement[] | undefined;
 
 export function requirementsOfLabels(labels: Labels | undefined): Requirement[] {
-  return Object.entries(labels ?? {}).map(([key, value]) => ({ key, operator: "In", values: [value] }));
+  return labels ? Object.keys(labels).map((key) => ({ key, operator: "In", values: [labels[key]!] })) : [];
 }
 
 export function toSelector(selector: LabelSelector | undefined): Selector {

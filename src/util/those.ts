@@ -1,5 +1,5 @@
 /** Shared, since each empty list takes memory of its own. */
-const NONE: readonly never[] = [];
+export const NONE: readonly never[] = [];
 
 /** As `filter`, for a result that is held long: `filter` leaves spare room, which dwarfs a list of one. */
 export function those<T>(all: readonly T[], test: (item: T) => unknown): readonly T[] {

@@ -7,7 +7,7 @@ import { isModelled } from "../../kube/kinds.js";
 import { KUEUE_KINDS } from "../../kube/kueue.js";
 import { parseId, valueAt, type KubeObject } from "../../kube/meta.js";
 import type { ReplicaCounts } from "../state/results.js";
-import type { PodEvent } from "../../engine/simulator/simulator.js";
+import type { History } from "../state/history.js";
 import type { Effect, Prepared } from "../steps/verbs/verb.js";
 
 /** Kinds that decide whether a pod can be created or placed again, though no pod moves when they change. */
@@ -48,7 +48,7 @@ function isQueued(cluster: Cluster, id: string): boolean {
 export interface StepRecord {
   step: Prepared;
   effect: Effect;
-  events: readonly PodEvent[];
+  histories: ReadonlyMap<string, History>;
   /** As `WorkQueue.touched`. */
   touched: ReadonlySet<string>;
 }
@@ -63,8 +63,8 @@ export function affectedWorkloads(
   allCounts: () => ReadonlyMap<string, ReplicaCounts>,
   record: StepRecord,
 ): Set<string> {
-  const { step, effect, events, touched } = record;
-  const ids = new Set(events.map(({ workloadId }) => workloadId));
+  const { step, effect, histories, touched } = record;
+  const ids = new Set(histories.keys());
   const accepted = (effect.applied ?? []).filter(({ problems }) => problems.length === 0);
   for (const { id } of accepted) ids.add(id);
   for (const id of touched) ids.add(topOwnerOf(cluster, id));

@@ -37,6 +37,8 @@ export class ScenarioRunner {
   readonly accepted = new Map<string, Applied>();
   /** The counts of the workloads in `reached`. The others are as they were at the start. */
   private readonly changed = new Map<string, ReplicaCounts>();
+  /** The histories of a step that no event came before, and how many events they cover. */
+  private whole: { events: number; histories: Map<string, History> } | undefined;
 
   constructor(
     readonly simulator: Simulator,
@@ -55,7 +57,7 @@ export class ScenarioRunner {
     const { start, simulator, outages, drains, changedNodes } = this;
     return {
       before: start,
-      histories: historiesOf(simulator.events),
+      histories: this.whole?.events === simulator.events.length ? this.whole.histories : historiesOf(simulator.events),
       outages,
       drains,
       changedNodes,
@@ -78,8 +80,8 @@ export class ScenarioRunner {
     const [firstEvent, startedAt] = [simulator.events.length, simulator.timers.now];
     simulator.controllers.forgetTouched();
     const effect = located(step, () => runStep(simulator, step));
-    const events = simulator.events.slice(firstEvent);
-    const histories = historiesOf(events);
+    const histories = historiesOf(simulator.events.slice(firstEvent));
+    if (firstEvent === 0) this.whole = { events: simulator.events.length, histories };
     if (step.verb === "apply") for (const { id } of step.submitted) this.submittedIds.add(id);
     this.drains.push(...(effect.drains ?? []));
     for (const name of nodeNamesIn(simulator.controllers.touched)) this.changedNodes.add(name);
@@ -91,7 +93,7 @@ export class ScenarioRunner {
     const reach = affectedWorkloads(simulator.cluster, () => this.allCounts(), {
       step,
       effect,
-      events,
+      histories,
       touched: simulator.controllers.touched,
     });
     for (const id of [...reach].sort(compareText)) {

@@ -14,10 +14,9 @@ const MOST_COMPARISONS = 100_000;
 
 /** A quick test of whether `Backends` would find a match. */
 export function hasPods({ pods }: Cluster, namespace: string, selector: Selector): boolean {
-  return pods.shapesMatching(namespace, selector).some((shape) => {
-    for (const pod of pods.ofShape(shape)) if (!isFinished(pod)) return true;
-    return false;
-  });
+  return pods
+    .shapesMatching(namespace, selector)
+    .some((shape) => pods.groupOf(shape)!.active > 0 || pods.firstOf(shape, (pod) => !isFinished(pod)));
 }
 
 /** What makes pods in a namespace. Templates count beside pods, since a workload may be scaled to zero or refused. */

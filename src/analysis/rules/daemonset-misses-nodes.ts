@@ -121,7 +121,7 @@ function byScope(subject: CheckedWorkload, set: DaemonSet, hadPods: boolean): Vi
 /** Whether the change leaves a node in scope without the pod that it had. */
 function lostNodes(
   { cluster, placed, pending, workload }: CheckedWorkload,
-  removals: readonly PodEvent[] = [],
+  removals: readonly PodEvent[],
 ): boolean {
   const covered = new Set([...placed, ...pending].map((pod) => pod.nodeName ?? pod.pinnedTo));
   const lost = removals.flatMap(({ pod }) => (covered.has(pod.nodeName) ? [] : (cluster.node(pod.nodeName) ?? [])));
@@ -131,21 +131,14 @@ function lostNodes(
 export default {
   id: "daemonset-misses-nodes",
   yieldsTo: ["constraints-contradict"],
-  *check({ subjects, events }) {
-    const emptied = new Set(
-      events.filter(({ reason }) => reason === "out-of-scope").map(({ workloadId }) => workloadId),
-    );
-    const removals = groupBy(
-      events.filter(({ type }) => type === "removed"),
-      ({ workloadId }) => workloadId,
-    );
+  *check({ subjects, change }) {
     for (const subject of subjects) {
       const set = subject.workload.object as DaemonSet | undefined;
       if (!subject.isDaemonSet || !set) continue;
-      const { id } = subject.workload;
+      const removals = change?.histories.get(subject.workload.id)?.events.filter(({ type }) => type === "removed") ?? [];
       yield* [
-        byScope(subject, set, emptied.has(id)),
-        byTaints(subject, set, lostNodes(subject, removals.get(id))),
+        byScope(subject, set, removals.some(({ reason }) => reason === "out-of-scope")),
+        byTaints(subject, set, lostNodes(subject, removals)),
       ].filter((report) => report !== undefined);
     }
   },

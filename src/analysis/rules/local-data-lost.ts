@@ -30,7 +30,8 @@ export default {
   role: "effect",
   only: "simulate",
   *check({ change, cluster }) {
-    for (const [object, { events }] of change?.histories ?? []) {
+    for (const [object, { events, removedShapes }] of change?.histories ?? []) {
+      if (!removedShapes.some(({ spec }) => spec.volumes?.length)) continue;
       // A simulated pod has no data yet, and a DaemonSet's data belongs to its node.
       const created = new Set(events.filter(({ type }) => type === "placed").map(({ pod }) => pod));
       const taken = events.filter(

@@ -1,11 +1,15 @@
 import { pressureConstraint } from "../../engine/scheduler/kubelet.js";
 import { listOf } from "../wording.js";
 import type { Rule } from "./shared/rule.js";
+import { type Cluster } from "../../engine/cluster/cluster.js";
+
+const hasPressure = ({ nodes }: Cluster): boolean => nodes.some(({ pressures }) => pressures.length > 0);
 
 export default {
   id: "node-under-pressure",
   bySubject: true,
   *check({ subjects, cluster }) {
+    if (!cluster.derived(hasPressure, ["Node"])) return;
     for (const subject of subjects) {
       const fresh = subject.placed.filter(({ simulated }) => simulated);
       const pressure = fresh[0] && pressureConstraint(fresh[0].shape.spec);

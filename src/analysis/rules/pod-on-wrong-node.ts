@@ -1,7 +1,6 @@
 import type { Pod } from "../../engine/cluster/pod.js";
-import type { Constraint } from "../../engine/scheduler/plugin.js";
-import { nodeAffinityConstraints } from "../../engine/scheduler/plugins/node-affinity.js";
-import { taintConstraint } from "../../engine/scheduler/plugins/taint-toleration.js";
+import { passesAll, type Constraint } from "../../engine/scheduler/plugin.js";
+import { nodeRulesOf } from "../../engine/scheduler/plugins/node-rules.js";
 import { evidenceLines } from "./shared/cause-rule.js";
 import type { CheckedWorkload } from "./shared/checked-workload.js";
 import { workloadRule } from "./shared/workload-rule.js";
@@ -10,18 +9,18 @@ import { labelMisses } from "../explain/near-miss.js";
 import { namesOf, plural } from "../wording.js";
 import { groupBy } from "../../util/group-by.js";
 
+const NO_PODS = new Map<Constraint, Pod[]>();
+
 /** The running pods, by the first of their rules that their node breaks. */
-function byBrokenRule(subject: CheckedWorkload): Map<Constraint | undefined, Pod[]> {
+function byBrokenRule(subject: CheckedWorkload): ReadonlyMap<Constraint | undefined, Pod[]> {
   const { cluster, workload } = subject;
   const shape = subject.placed.some((pod) => !pod.simulated) ? subject.shape : undefined;
-  if (!shape || shape.owner?.kind === "Node") return new Map();
+  if (!shape || shape.owner?.kind === "Node") return NO_PODS;
   // A pod whose template is unknown may have come by nodeName, which taints do not stop.
   const judgesTaints = workload.object !== undefined && !workload.traits.bare && !shape.spec.nodeName;
-  const rules = [
-    ...nodeAffinityConstraints(shape.spec),
-    ...(judgesTaints ? [taintConstraint(shape.spec.tolerations, cluster.controlPlane)] : []),
-  ];
-  if (subject.homes.every((node) => rules.every((it) => it.check(node)))) return new Map();
+  const { selection, taints } = nodeRulesOf(cluster, shape);
+  const rules = judgesTaints ? [...selection, taints] : selection;
+  if (subject.homes.every((node) => passesAll(rules, node))) return NO_PODS;
   const running = subject.placed.filter((pod) => !pod.simulated && cluster.nodeOf(pod));
   // Each pod of an operator may have rules of its own.
   const judged = workload.object ? running : running.filter((pod) => pod.shape === shape);

@@ -13,6 +13,7 @@ import { whyNot } from "./shared/why-not.js";
 import { workloadRule } from "./shared/workload-rule.js";
 import type { Repair } from "../repair.js";
 import { displayId, listOf, namesOf } from "../wording.js";
+import { NO_DOMAIN } from "../../engine/cluster/topology.js";
 
 interface Wish {
   path: Path;
@@ -61,13 +62,15 @@ function wishOf({ cluster, workload }: CheckedWorkload, shape: PodShape, key: st
 
 function crowding(subject: CheckedWorkload, shape: PodShape, key: string): Violation | undefined {
   const { cluster, homes, placed } = subject;
-  const domains = homes.map((node) => domainOf(node, key));
-  const used = new Set(domains);
-  if (used.has(undefined) || used.size === homes.length) return undefined;
+  const { domainOf: numbers } = cluster.topology(key);
+  const domains = homes.map(({ id }) => (key === HOSTNAME_LABEL ? id : numbers[id]!));
+  const { size } = new Set(domains);
+  if (size === homes.length || domains.includes(NO_DOMAIN)) return undefined;
   const wish = wishOf(subject, shape, key);
-  const [isNode, isAll] = [key === HOSTNAME_LABEL, used.size === 1];
+  const [isNode, isAll] = [key === HOSTNAME_LABEL, size === 1];
   // Two replicas share a zone by chance too often to report it.
   if (isAll ? !isNode && !wish && homes.length < 3 : !wish?.strict) return undefined;
+  const used = new Set(homes.map((node) => domainOf(node, key)));
   const isSpare = (node: NodeState): boolean => domainOf(node, key) !== undefined && !used.has(domainOf(node, key));
   const open = openNodes(cluster, shape.spec);
   if (!open.some(isSpare)) return undefined;

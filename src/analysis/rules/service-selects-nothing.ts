@@ -1,4 +1,4 @@
-import { formatLabels, idOf, labelOf, type Labels } from "../../kube/meta.js";
+import { formatLabels, idOf, labelOf } from "../../kube/meta.js";
 import { selectorOf, type NetworkService } from "../../kube/network.js";
 import { requirementsOfLabels, selects } from "../../kube/selector.js";
 import type { CheckContext } from "./shared/context.js";
@@ -8,19 +8,18 @@ import { NetworkChange, safeOrder, type Relabelling } from "./shared/network-cha
 import { selectingObjects } from "../network/selecting.js";
 import { displayId } from "../wording.js";
 import { hasPods } from "../network/backends.js";
+import { leftServices } from "./shared/left-services.js";
 
 /** The Services that selected a pod which the change removes or relabels. */
 function abandoned(context: CheckContext): Map<NetworkService, Relabelling | undefined> {
-  const { cluster, events } = context;
+  const { cluster, change } = context;
   const services = new Map<NetworkService, Relabelling | undefined>();
-  const note = (namespace: string, labels: Labels, change?: Relabelling): void => {
-    for (const service of selectingObjects(cluster, "Service", namespace, labels)) services.set(service, change);
-  };
-  const removed = events.filter(({ type }) => type === "removed");
-  for (const { namespace, labels } of new Set(removed.map(({ pod }) => pod.shape))) note(namespace, labels);
-  const rolled = new Set(removed.map(({ workloadId }) => workloadId));
-  for (const change of [...NetworkChange.of(context).relabellings.values()].flat())
-    if (rolled.has(change.id) || change.id.startsWith("Pod/")) note(change.namespace, change.before, change);
+  for (const service of leftServices(context)) services.set(service, undefined);
+  for (const relabelling of [...NetworkChange.of(context).relabellings.values()].flat()) {
+    const { id, namespace, before } = relabelling;
+    if (change?.histories.get(id)?.removedShapes.length || id.startsWith("Pod/"))
+      for (const service of selectingObjects(cluster, "Service", namespace, before)) services.set(service, relabelling);
+  }
   return services;
 }
 

@@ -11,6 +11,7 @@ import type { Rule } from "./shared/rule.js";
 import { showsIntent, wordLikeness } from "../explain/near-miss.js";
 import type { Repair } from "../repair.js";
 import { displayId, listOf } from "../wording.js";
+import { leftServices } from "./shared/left-services.js";
 
 function portsOf({ spec }: PodShape): ContainerPort[] {
   return [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)].flatMap(({ ports = [] }) => ports);
@@ -98,11 +99,6 @@ export default {
   *check(context) {
     const own = new Set(context.objectsToCheck<Service>("Service"));
     // A renamed container port also breaks a Service that is not among the manifests.
-    // A removed pod's port still exists while another pod of the same shape remains.
-    const removed = new Set(context.events.filter(({ type }) => type === "removed").map(({ pod }) => pod.shape));
-    const gone = [...removed].filter((shape) => !context.cluster.pods.firstActive(shape));
-    const touched = new Set(gone.map(({ namespace }) => namespace));
-    const others = [...touched].flatMap((namespace) => context.cluster.objects.list<Service>("Service", namespace));
-    for (const service of new Set([...own, ...others])) yield* check(context, service, own.has(service));
+    for (const service of new Set([...own, ...leftServices(context)])) yield* check(context, service, own.has(service));
   },
 } satisfies Rule;

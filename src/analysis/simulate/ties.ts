@@ -44,13 +44,14 @@ function tiesCouldMatter({ simulator, drains }: ScenarioRunner, changingSteps: n
   const placed = simulator.events.filter(({ type, pod }) => type === "placed" && !pod.pinnedTo);
   const firstTie = placed.findIndex(({ ties = 1 }) => ties > 1);
   const waiting = simulator.cluster.pods.waiting.filter(({ simulated }) => simulated);
-  const rivals = new Set(
-    [...simulator.events.filter(({ type }) => type === "placed").map(({ pod }) => pod), ...waiting].map(
-      ({ shape }) => shape.ownerId,
-    ),
-  );
+  const rivals = (): number =>
+    new Set(
+      [...simulator.events.filter(({ type }) => type === "placed").map(({ pod }) => pod), ...waiting].map(
+        ({ shape }) => shape.ownerId,
+      ),
+    ).size;
   // Without any tie, the order of the queue or of a drain's evictions may still decide who gets the last place.
-  if (firstTie < 0) return waiting.length > 0 && (rivals.size > 1 || drains.some(({ evicted }) => evicted > 1));
+  if (firstTie < 0) return waiting.length > 0 && (rivals() > 1 || drains.some(({ evicted }) => evicted > 1));
   return (
     waiting.length > 0 ||
     changingSteps > 1 ||
@@ -62,11 +63,11 @@ function tiesCouldMatter({ simulator, drains }: ScenarioRunner, changingSteps: n
 
 /** How many seeds to try in all. Ask while the first run's final state is still in the cluster. */
 export function seedsWorthTrying(first: ScenarioRunner, steps: readonly Prepared[], asked: number | undefined): number {
-  if (!tiesCouldMatter(first, steps.filter(changesCluster).length)) return 1;
   const { events, cluster } = first.simulator;
   // In an upgrade the nodes keep changing, so the scheduler's caches save little.
   const cost = events.length * cluster.nodes.length * (first.drains.some(({ inUpgrade }) => inUpgrade) ? 10 : 1);
-  return asked ?? Math.min(DEFAULT_SEEDS, 1 + Math.floor(AFFORDABLE / cost));
+  const seeds = asked ?? Math.min(DEFAULT_SEEDS, 1 + Math.floor(AFFORDABLE / cost));
+  return seeds > 1 && tiesCouldMatter(first, steps.filter(changesCluster).length) ? seeds : 1;
 }
 
 function blockersOf({ drains }: ScenarioRunner): Set<string> {

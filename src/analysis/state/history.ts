@@ -1,13 +1,16 @@
 import { isFinished } from "../../engine/cluster/pod.js";
-import { groupBy } from "../../util/group-by.js";
+import { compareText } from "../../kube/meta.js";
 import type { DrainResult, Move, ReplicaCounts } from "./results.js";
 import type { PodEvent } from "../../engine/simulator/simulator.js";
+import { type PodShape } from "../../engine/cluster/pod-shape.js";
 
 /** What happened to one workload's pods. */
 export interface History {
   /** Filled in when first asked for. */
   moves?: Move[];
   events: PodEvent[];
+  /** Those of the pods that were removed. One may come more than once. */
+  removedShapes: PodShape[];
   /** Ready pods at the end, and at the low point, relative to the start. */
   change: number;
   lowestChange: number;
@@ -19,8 +22,10 @@ export function historiesOf(events: readonly PodEvent[]): Map<string, History> {
   const histories = new Map<string, History>();
   for (const event of events) {
     let history = histories.get(event.workloadId);
-    if (!history) histories.set(event.workloadId, (history = { events: [], change: 0, lowestChange: 0 }));
+    if (!history) histories.set(event.workloadId, (history = { events: [], removedShapes: [], change: 0, lowestChange: 0 }));
     history.events.push(event);
+    const { shape } = event.pod;
+    if (event.type === "removed" && history.removedShapes.at(-1) !== shape) history.removedShapes.push(shape);
     if (event.pod.ready && !event.pod.terminating) history.change += event.type === "placed" ? 1 : -1;
     if (history.change >= history.lowestChange) continue;
     history.lowestChange = history.change;
@@ -43,28 +48,35 @@ export function movesOf(events: readonly PodEvent[]): Move[] {
     if (event.type === "placed") arrived.set(event.pod.id, event);
     else if (isDeparture(event) && !arrived.delete(event.pod.id)) left.push(event);
   }
-  const pairs = left.map((event) => {
-    const twin = arrived.get(event.pod.id);
-    arrived.delete(event.pod.id);
-    return { event, to: twin?.pod.nodeName };
+  const moves = left.map(({ pod, reason }): Move => {
+    const twin = arrived.get(pod.id);
+    if (twin) arrived.delete(pod.id);
+    return { from: pod.nodeName!, to: twin?.pod.nodeName ?? null, pods: 1, reason: reason! };
   });
-  const byNode = groupBy(arrived.values(), ({ pod }) => pod.nodeName);
-  for (const pair of pairs) pair.to ??= byNode.get(pair.event.pod.nodeName)?.pop()?.pod.nodeName;
-  const others: PodEvent[] = [];
-  for (const same of byNode.values()) for (const event of same) others.push(event);
-  others.reverse();
-  // A DaemonSet's pod on another node replaces nothing.
-  for (const pair of pairs) if (!pair.event.pod.pinnedTo) pair.to ??= others.pop()?.pod.nodeName;
-  const moves = new Map<string, Move>();
-  for (const { event, to = null } of pairs) {
-    const [from, reason] = [event.pod.nodeName!, event.reason!];
-    const key = `${from} ${to ?? "~"} ${reason}`;
-    const known = moves.get(key);
-    if (known) known.pods++;
-    else moves.set(key, { from, to, pods: 1, reason });
+  const arrivals = new Map<string, number>();
+  for (const { pod } of arrived.values()) arrivals.set(pod.nodeName!, (arrivals.get(pod.nodeName!) ?? 0) + 1);
+  for (const move of moves) {
+    const count = move.to === null && arrivals.get(move.from!);
+    if (count) arrivals.set((move.to = move.from!), count - 1);
   }
-  const sorted = [...moves.keys()].sort().map((key) => moves.get(key)!);
-  return sorted.concat(creationsOn(others.map(({ pod }) => pod.nodeName!)));
+  const others: string[] = [];
+  arrivals.forEach((count, nodeName) => {
+    while (count-- > 0) others.push(nodeName);
+  });
+  let taken = 0;
+  // A DaemonSet's pod on another node replaces nothing.
+  for (let at = 0; at < moves.length && taken < others.length; at++)
+    if (moves[at]!.to === null && !left[at]!.pod.pinnedTo) moves[at]!.to = others[taken++]!;
+  const merged: Move[] = [];
+  for (const move of moves.sort(compareMoves))
+    if (merged.length > 0 && compareMoves(merged.at(-1)!, move) === 0) merged.at(-1)!.pods++;
+    else merged.push(move);
+  return merged.concat(creationsOn(others.slice(taken)));
+}
+
+/** Pods that went nowhere come last among those of their node. */
+function compareMoves(a: Move, b: Move): number {
+  return compareText(a.from!, b.from!) || compareText(a.to ?? "~", b.to ?? "~") || compareText(a.reason, b.reason);
 }
 
 function creationsOn(nodeNames: string[]): Move[] {

@@ -2,14 +2,22 @@ import type { Defaulted, Problem } from "../../engine/admission/problem.js";
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import type { Pod } from "../../engine/cluster/pod.js";
 import { nextPod, type Creation } from "../../engine/controllers/create-pod.js";
-import { controllersOf, partsOf, replicasOfWorkload, type Workload } from "../../engine/controllers/workload.js";
+import { type Replicas, controllersOf, partsOf, replicasOfWorkload, type Workload } from "../../engine/controllers/workload.js";
 import { idOf } from "../../kube/meta.js";
 import { isUncertain } from "../../engine/scheduler/decide.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
-import { those } from "../../util/those.js";
+import { NONE, those } from "../../util/those.js";
 import { scaleUpOf, type ScaleUp } from "./scale-up.js";
 import type { ReplicaCounts } from "./results.js";
 import type { Simulator } from "../../engine/simulator/simulator.js";
+import { type NodeState } from "../../engine/cluster/node-state.js";
+
+/** The ids of all that may ask for the workload's pods. */
+function ownersOf(cluster: Cluster, workload: Workload): string[] {
+  const makers = controllersOf(cluster, workload).map(idOf);
+  const children = makers.flatMap((id) => ["ReplicaSet", "Job"].flatMap((kind) => cluster.objects.ownedBy(id, kind)));
+  return [...new Set([workload.id, ...makers, ...children.map(idOf)])];
+}
 
 /** A workload's state once the simulation has settled. Valid until the cluster changes; costly parts are lazy. */
 export class WorkloadState {
@@ -25,8 +33,10 @@ export class WorkloadState {
   readonly neverSettles: boolean;
   /** Why admission refused the last pod that was asked for. */
   readonly refusal: readonly Problem[];
+  private readonly steady: Replicas["steady"];
   private readonly surelyPlaced: number;
   private knownParts: readonly WorkloadState[] | undefined;
+  private knownHomes: readonly NodeState[] | undefined;
   private readyPods: readonly Pod[] | undefined;
   private creation: Creation | undefined;
   private knownCompiled: CompiledPod | null | undefined;
@@ -37,17 +47,17 @@ export class WorkloadState {
     readonly workload: Workload,
   ) {
     const { cluster, refusals, looping } = simulator;
-    const { desired, current, old } = replicasOfWorkload(cluster, workload);
+    const { desired, current, old, steady } = replicasOfWorkload(cluster, workload);
     this.cluster = cluster;
     this.desired = desired;
-    this.placed = those(current, (pod) => pod.nodeName !== undefined);
-    this.pending = those(current, (pod) => pod.nodeName === undefined);
+    this.placed = steady ? current : those(current, (pod) => pod.nodeName !== undefined);
+    this.pending = steady ? NONE : those(current, (pod) => pod.nodeName === undefined);
     this.old = old;
-    this.surelyPlaced = this.placed.filter((pod) => !pod.doubt).length;
-    const makers = refusals.size + looping.size > 0 ? controllersOf(cluster, workload).map(idOf) : [];
-    const children = makers.flatMap((id) => ["ReplicaSet", "Job"].flatMap((kind) => cluster.objects.ownedBy(id, kind)));
-    const owners = [...new Set([workload.id, ...makers, ...children.map(idOf)])];
-    this.refusal = owners.flatMap((id) => refusals.get(id) ?? []);
+    this.surelyPlaced = steady ? current.length : this.placed.filter((pod) => !pod.doubt).length;
+    this.steady = steady;
+    if (steady) this.readyPods = current;
+    const owners = refusals.size + looping.size > 0 ? ownersOf(cluster, workload) : NONE;
+    this.refusal = owners.length > 0 ? owners.flatMap((id) => refusals.get(id) ?? []) : NONE;
     this.neverSettles = owners.some((id) => looping.has(id));
   }
 
@@ -101,6 +111,15 @@ export class WorkloadState {
     return this.workload.partOf ? Math.min(pods, this.desired - this.placed.length) : pods;
   }
 
+  /** The node of each placed pod. */
+  get homes(): readonly NodeState[] {
+    if (this.knownHomes) return this.knownHomes;
+    const homes: NodeState[] = [];
+    if (this.steady) for (const group of this.steady) group.forEachPlaced((_, node) => homes.push(node));
+    else for (const { nodeName } of this.placed) homes.push(this.cluster.node(nodeName)!);
+    return (this.knownHomes = this.steady ? homes.slice() : those(homes.slice(), Boolean));
+  }
+
   /** Ready pods, of old and current templates. */
   get ready(): readonly Pod[] {
     return (this.readyPods ??= those(
@@ -111,7 +130,7 @@ export class WorkloadState {
 
   /** How many of the pods that it asks for are not both up to date and ready, and will not be. */
   get missing(): number {
-    const working = this.placed.filter(({ ready, doubt }) => ready && !doubt).length;
+    const working = this.steady ? this.placed.length : this.placed.filter(({ ready, doubt }) => ready && !doubt).length;
     return Math.max(0, this.desired - working - this.unknown - this.needsNode);
   }
 

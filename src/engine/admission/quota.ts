@@ -90,6 +90,7 @@ function fieldFor(spec: PodSpec, name: string): Path {
  */
 export function checkQuotas(cluster: Cluster, shape: PodShape, now = true): Problem[] {
   const quotas = cluster.objects.list<ResourceQuota>("ResourceQuota", shape.namespace);
+  if (quotas.length === 0) return [];
   return quotas
     .filter((quota) => inScope(quota, shape) && (now || isChanged(cluster, quota)))
     .sort((a, b) => compareText(idOf(a), idOf(b)))

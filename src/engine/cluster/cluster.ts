@@ -11,6 +11,8 @@ import type { ServerAnswers } from "./server-answers.js";
 import { buildTopology, type Topology } from "./topology.js";
 import { ChangeOrder } from "./change-order.js";
 import type { PodSlot } from "./shape-pods.js";
+import { LoadTable } from "./load-table.js";
+import { ImageIndex } from "./image-index.js";
 
 export type Change =
   | { type: "put"; object: KubeObject }
@@ -35,6 +37,8 @@ interface Journal {
 export class Cluster {
   readonly pods = new PodIndex();
   readonly objects = new ObjectStore();
+  readonly loads = new LoadTable();
+  readonly images = new ImageIndex();
   readonly movements = new Recent<Movement>();
   /** Each node that was added or changed. */
   readonly nodeChanges = new ChangeOrder();
@@ -178,16 +182,18 @@ export class Cluster {
       journal.pods.push({ slot, pod: before, notedAt });
       slot.notedAt = journal.depth;
     }
+    const from = slot.home;
+    if (before?.nodeName !== after?.nodeName)
+      slot.node = after?.nodeName === undefined ? undefined : this.slots.get(after.nodeName);
     this.pods.replace(slot, after);
-    const from = before && this.nodeOf(before);
-    const to = after && this.nodeOf(after);
+    const to = slot.home;
     from?.account(before!, -1);
     to?.account(after!, 1);
     if (from) from.podChanges++;
     if (to) to.podChanges++;
     if (from === to && before?.shape === after?.shape && !before?.terminating === !after?.terminating) return;
-    if (from) this.logMovement({ pod: before, node: from, delta: -1 });
-    if (to) this.logMovement({ pod: after, node: to, delta: 1 });
+    if (from) this.logMovement({ pod: before!, node: from, delta: -1 });
+    if (to) this.logMovement({ pod: after!, node: to, delta: 1 });
   }
 
   private logMovement(movement: Movement): void {
@@ -209,9 +215,13 @@ export class Cluster {
     const { name, labels } = object.metadata;
     let node = this.slots.get(name);
     if (!node || node.labels !== labels) this.topologies.clear();
-    if (!node) this.nodesById.push((node = new NodeState(this.slots.size, object)));
-    else if (node.object !== object) node.describe(object);
-    this.slots.set(name, node);
+    const before = node?.object;
+    if (!node) {
+      this.nodesById.push((node = new NodeState(this.slots.size, object, this.loads)));
+      this.slots.set(name, node);
+      for (const { id } of this.pods.boundTo(name)) this.pods.slotFor(id).node = node;
+    } else if (before !== object) node.describe(object);
+    this.images.update(node, before);
     this.nodeChanges.note(node.id);
     this.loadChanges.note(node.id);
     if (node.present) return;
@@ -223,6 +233,6 @@ export class Cluster {
   private removeNode(node: NodeState): void {
     node.present = false;
     this.sortedNodes = undefined;
-    while (node.podCount > 0) node.account(node.pods.at(-1)!, -1);
+    node.empty();
   }
 }

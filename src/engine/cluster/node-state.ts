@@ -1,10 +1,14 @@
 import type { Labels } from "../../kube/meta.js";
 import type { NodeObject } from "../../kube/objects.js";
 import { amountOf } from "../../kube/quantity.js";
-import { resourceIndex, totalsOf } from "../../kube/resources.js";
+import { CPU, MEMORY, resourceIndex, totalsOf } from "../../kube/resources.js";
 import type { Taint } from "../../kube/taints.js";
 import type { Pod } from "./pod.js";
 import { removeItem } from "../../util/remove-item.js";
+import { isTabled, LoadTable } from "./load-table.js";
+import { NONE } from "../../util/those.js";
+
+const PRESSURES = ["DiskPressure", "PIDPressure", "MemoryPressure"];
 
 /** A node and the load on it. Amounts are indexed by `resourceIndex`. */
 export class NodeState {
@@ -17,6 +21,8 @@ export class NodeState {
   labels: Labels = {};
   taints: readonly Taint[] = [];
   cordoned = false;
+  /** The conditions that make its kubelet evict pods and refuse new ones, such as DiskPressure. */
+  pressures: readonly string[] = NONE;
   /** A node that reports no conditions at all, as in a hand-written file, counts as ready. */
   ready = true;
   allocatable: number[] = [];
@@ -25,13 +31,11 @@ export class NodeState {
   podCount = 0;
   /** Grows whenever the record of one of its pods changes. */
   podChanges = 0;
-  scoredCpu = 0;
-  scoredMemory = 0;
   /** Those that hold resources: bound and not finished. */
   readonly pods: Pod[] = [];
   readonly podsWithHostPorts = new Set<Pod>();
 
-  constructor(id: number, object: NodeObject) {
+  constructor(id: number, object: NodeObject, private readonly loads = new LoadTable()) {
     this.id = id;
     this.name = object.metadata.name;
     this.describe(object);
@@ -40,20 +44,27 @@ export class NodeState {
   describe(object: NodeObject): void {
     this.object = object;
     this.labels = object.metadata.labels ?? {};
-    this.taints = object.spec?.taints ?? [];
+    this.taints = object.spec?.taints ?? NONE;
     this.cordoned = object.spec?.unschedulable ?? false;
     this.ready = !object.status?.conditions?.some(({ type, status }) => type === "Ready" && status !== "True");
+    const pressed = object.status?.conditions?.filter(({ type, status }) => status === "True" && PRESSURES.includes(type));
+    this.pressures = pressed?.length ? pressed.map(({ type }) => type) : NONE;
     this.allocatable = [0, 0, 0, 0];
     for (const [name, milli] of totalsOf(object.status?.allocatable ?? object.status?.capacity)) {
       grow(this.allocatable, resourceIndex(name))[resourceIndex(name)] = amountOf(name, milli);
     }
+    this.loads.setAllocatable(this.id, this.allocatable);
   }
 
   account(pod: Pod, delta: 1 | -1): void {
     const { requests, scoredCpu, scoredMemory, hostPorts } = pod.shape;
-    for (const { index, amount } of requests) grow(this.requested, index)[index]! += delta * amount;
-    this.scoredCpu += delta * scoredCpu;
-    this.scoredMemory += delta * scoredMemory;
+    const { id, loads, requested } = this;
+    for (const { index, amount } of requests) {
+      grow(requested, index)[index]! += delta * amount;
+      if (isTabled(index)) loads.add(id, index, delta * amount, 0);
+    }
+    loads.add(id, CPU, 0, delta * scoredCpu);
+    loads.add(id, MEMORY, 0, delta * scoredMemory);
     if (delta > 0) {
       this.pods.push(pod);
       if (hostPorts.length > 0) this.podsWithHostPorts.add(pod);
@@ -62,6 +73,14 @@ export class NodeState {
       if (hostPorts.length > 0) this.podsWithHostPorts.delete(pod);
     }
     this.podCount = this.pods.length;
+  }
+
+  /** Takes all pods off it. */
+  empty(): void {
+    this.requested.fill(0);
+    this.loads.empty(this.id);
+    this.podCount = this.pods.length = 0;
+    this.podsWithHostPorts.clear();
   }
 
   free(resource: number): number {

@@ -7,6 +7,7 @@ import { isOperated, makesPods, templatePathOf } from "../../kube/workloads.js";
 import type { Cluster } from "./cluster.js";
 import type { Pod } from "./pod.js";
 import type { PodShape } from "./pod-shape.js";
+import { podsIn, type ShapePods } from "./shape-pods.js";
 
 /** Owner references can form a circle, so a walk along them ends here. */
 const MAX_OWNERS = 6;
@@ -104,12 +105,18 @@ const REVISION_KINDS = ["ReplicaSet", "Job", "ReplicationController"];
 
 /** A workload's pods of every revision, finished and terminating ones too. */
 export function podsOfWorkload(cluster: Cluster, id: string): Pod[] {
-  const bare = cluster.pods.get(id);
+  const bare = id.startsWith("Pod/") && cluster.pods.get(id);
   if (bare) return [bare];
   const object = cluster.objects.withId(id);
-  if (object && isOperated(object)) return podsOfOperator(cluster, object);
-  let pods = cluster.pods.ownedBy(id);
+  return object && isOperated(object) ? podsOfOperator(cluster, object) : podsIn(groupsBelow(cluster, id));
+}
+
+/** The pods that an object owns itself or through its revisions, by shape. */
+export function groupsBelow({ pods, objects }: Cluster, id: string): ShapePods[] {
+  const groups = [...pods.groupsOwnedBy(id)];
+  const children = objects.childrenOf(id);
   for (const kind of REVISION_KINDS)
-    for (const revision of cluster.objects.ownedBy(id, kind)) pods = pods.concat(cluster.pods.ownedBy(idOf(revision)));
-  return pods;
+    for (const child of children)
+      if (child.kind === kind) for (const group of pods.groupsOwnedBy(idOf(child))) groups.push(group);
+  return groups;
 }

@@ -4,7 +4,7 @@ import type { PodShape } from "./pod-shape.js";
 import { isActive, isWaiting, type Pod } from "./pod.js";
 import { SetIndex } from "./set-index.js";
 import { ShapeIndex } from "./shape-index.js";
-import { isUnsettled, PodSlot, ShapePods } from "./shape-pods.js";
+import { podsIn, isUnsettled, PodSlot, ShapePods } from "./shape-pods.js";
 
 const MOST_CHANGES_WATCHED = 4096;
 const NO_PODS: readonly Pod[] = [];
@@ -15,6 +15,7 @@ export class PodIndex extends ShapeIndex {
   waitingCount = 0;
   private readonly slots = new Map<string, PodSlot>();
   private readonly byShape = new Map<PodShape, ShapePods>();
+  private readonly byOwner = new SetIndex<string, ShapePods>();
   private readonly withWaiting = new Set<ShapePods>();
   private readonly byNode = new Map<string, Pod[]>();
   private readonly byNominatedNode = new SetIndex<string, Pod>();
@@ -60,8 +61,17 @@ export class PodIndex extends ShapeIndex {
     return this.byShape.has(shape);
   }
 
+  groupOf(shape: PodShape): ShapePods | undefined {
+    return this.byShape.get(shape);
+  }
+
+  /** One for each shape. */
+  groupsOwnedBy(ownerId: string): ReadonlySet<ShapePods> {
+    return this.byOwner.get(ownerId);
+  }
+
   ownedBy(ownerId: string): Pod[] {
-    return this.ofShapes(this.shapesOwnedBy(ownerId));
+    return podsIn(this.byOwner.get(ownerId));
   }
 
   /** Starts to note the changes to an owner's pods. */
@@ -106,13 +116,7 @@ export class PodIndex extends ShapeIndex {
   }
 
   matching(namespace: string, selector: Selector): Pod[] {
-    return this.ofShapes(this.shapesMatching(namespace, selector));
-  }
-
-  private ofShapes(shapes: Iterable<PodShape>): Pod[] {
-    const pods: Pod[] = [];
-    for (const shape of shapes) for (const pod of this.ofShape(shape)) pods.push(pod);
-    return pods;
+    return podsIn(this.shapesMatching(namespace, selector).map((shape) => this.byShape.get(shape)!));
   }
 
   /** Only `Cluster` calls this, and then `replace`. */
@@ -137,6 +141,7 @@ export class PodIndex extends ShapeIndex {
     if (group) return group;
     this.byShape.set(shape, (group = new ShapePods(shape)));
     this.indexShape(shape, 1);
+    if (shape.ownerId) this.byOwner.update(shape.ownerId, group, 1);
     return group;
   }
 
@@ -145,6 +150,7 @@ export class PodIndex extends ShapeIndex {
     if (!group.isEmpty) return;
     this.byShape.delete(group.shape);
     this.indexShape(group.shape, -1);
+    if (group.shape.ownerId) this.byOwner.update(group.shape.ownerId, group, -1);
   }
 
   private index(slot: PodSlot, delta: 1 | -1): void {

@@ -30,7 +30,6 @@ class NamespaceShapes {
 /** The shapes that pods have, findable without a scan. Labels are indexed here, so replicas cost nothing more. */
 export class ShapeIndex {
   private readonly byNamespace = new Map<string, NamespaceShapes>();
-  private readonly byOwner = new SetIndex<string, PodShape>();
   /** By a label that one of their affinity terms insists on, or by `ANY_LABEL`. */
   private readonly byTarget = new ByLabel();
   private readonly byTermKey = new SetIndex<string, PodShape>();
@@ -40,10 +39,6 @@ export class ShapeIndex {
   /** Whether the namespace has a pod without a controller. */
   hasOrphansIn(namespace: string): boolean {
     return Boolean(this.byNamespace.get(namespace)?.ownerless);
-  }
-
-  shapesOwnedBy(ownerId: string): ReadonlySet<PodShape> {
-    return this.byOwner.get(ownerId);
   }
 
   hasPriorityBelow(priority: number): boolean {
@@ -92,8 +87,7 @@ export class ShapeIndex {
     if (delta > 0) shapes.all.add(shape);
     else shapes.all.delete(shape);
     if (shapes.all.size === 0) this.byNamespace.delete(namespace);
-    if (ownerId) this.byOwner.update(ownerId, shape, delta);
-    else shapes.ownerless += delta;
+    if (!ownerId) shapes.ownerless += delta;
     for (const key in labels) shapes.byLabel.update(key, labels[key]!, shape, delta);
     for (const { selector = [] } of shape.terms) {
       for (const { key } of selector) this.byTermKey.update(key, shape, delta);

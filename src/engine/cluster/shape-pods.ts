@@ -1,5 +1,6 @@
 import type { PodShape } from "./pod-shape.js";
-import { isWaiting, type Pod } from "./pod.js";
+import { isActive, isFinished, isWaiting, type Pod } from "./pod.js";
+import { type NodeState } from "./node-state.js";
 
 /** Where the pod with one id stands in the indexes, so that a change to it takes a single lookup. */
 export class PodSlot {
@@ -7,18 +8,28 @@ export class PodSlot {
   pod: Pod | undefined = undefined;
   /** How deep the innermost trial is that has noted what the slot held before. */
   notedAt = 0;
+  /** The one that the pod is bound to, even if it has been removed. */
+  node: NodeState | undefined = undefined;
   group: ShapePods | undefined = undefined;
   previous: PodSlot | undefined = undefined;
   next: PodSlot | undefined = undefined;
   waitingAt = 0;
 
   constructor(readonly id: string) {}
+
+  /** The node that the pod weighs on. */
+  get home(): NodeState | undefined {
+    return this.node?.present && !isFinished(this.pod!) ? this.node : undefined;
+  }
 }
 
 /** The pods of one shape, in the order in which they came. */
 export class ShapePods {
   /** Those that are Pending, Terminating or not ready. */
   unsettled = 0;
+  active = 0;
+  /** Those that are not `isSteady`. Without any, most questions about the pods need no look at them. */
+  unsteady = 0;
   /** In no order. */
   waiting: PodSlot[] | undefined = undefined;
   private first: PodSlot | undefined = undefined;
@@ -45,6 +56,14 @@ export class ShapePods {
     return undefined;
   }
 
+  /** Visits those that weigh on a node. */
+  forEachPlaced(visit: (pod: Pod, node: NodeState) => void): void {
+    for (let slot = this.first; slot; slot = slot.next) {
+      const node = this.unsteady === 0 ? slot.node : slot.home;
+      if (node?.present) visit(slot.pod!, node);
+    }
+  }
+
   join(slot: PodSlot): void {
     slot.group = this;
     slot.previous = this.last;
@@ -66,6 +85,9 @@ export class ShapePods {
   count(slot: PodSlot, delta: 1 | -1): void {
     const pod = slot.pod!;
     this.listed = undefined;
+    if (isActive(pod)) this.active += delta;
+    if (isSteady(pod)) return;
+    this.unsteady += delta;
     if (isUnsettled(pod)) this.unsettled += delta;
     if (!isWaiting(pod)) return;
     if (delta > 0) slot.waitingAt = (this.waiting ??= []).push(slot) - 1;
@@ -80,4 +102,15 @@ export class ShapePods {
 
 export function isUnsettled(pod: Pod): boolean {
   return !pod.ready || pod.terminating === true || pod.phase === "Pending";
+}
+
+/** Bound for sure, Running, ready and not deleted. */
+function isSteady(pod: Pod): boolean {
+  return pod.ready && pod.phase === "Running" && pod.nodeName !== undefined && !pod.terminating && !pod.doubt;
+}
+
+export function podsIn(groups: Iterable<ShapePods>): Pod[] {
+  const pods: Pod[] = [];
+  for (const group of groups) for (const pod of group.pods) pods.push(pod);
+  return pods;
 }

@@ -42,7 +42,7 @@ export function buildTopology(key: string, nodes: Iterable<NodeState>, slots: nu
 /** A number per domain of one topology. Sparse, since a workload's pods are on few of a cluster's hosts. */
 export class DomainTally {
   /** Where each node is its own domain: those whose count may not be zero. */
-  readonly touched = new Set<NodeState>();
+  readonly touched: NodeState[] = [];
   private readonly counts = new Map<number, number>();
 
   constructor(readonly topology: Topology) {}
@@ -61,8 +61,9 @@ export class DomainTally {
   }
 
   add(node: NodeState, amount: number): void {
+    const { size } = this.counts;
     this.addIn(this.topology.domainOf[node.id]!, amount);
-    if (this.topology.perNode) this.touched.add(node);
+    if (this.topology.perNode && this.counts.size > size) this.touched.push(node);
   }
 
   addIn(domain: number, amount: number): void {

@@ -42,7 +42,16 @@ export interface Controller<T extends KubeObject = KubeObject> {
 }
 
 export function activePodsOf(cluster: Cluster, owner: KubeObject): Pod[] {
-  return cluster.pods.ownedBy(idOf(owner)).filter(isActive);
+  const pods: Pod[] = [];
+  for (const group of cluster.pods.groupsOwnedBy(idOf(owner)))
+    for (const pod of group.pods) if (group.unsteady === 0 || isActive(pod)) pods.push(pod);
+  return pods;
+}
+
+export function activeCountOf(cluster: Cluster, owner: KubeObject): number {
+  let count = 0;
+  for (const { active } of cluster.pods.groupsOwnedBy(idOf(owner))) count += active;
+  return count;
 }
 
 export function requestFrom(

@@ -28,7 +28,7 @@ const isNewest = (set: DaemonSet, shape: PodShape): boolean =>
 
 /** The revision hash of the newest generation, if one of its pods that `counts` shows it. */
 function newestHash({ pods }: Cluster, set: DaemonSet, counts: (pod: Pod) => boolean): string | undefined {
-  for (const shape of pods.shapesOwnedBy(idOf(set))) {
+  for (const { shape } of pods.groupsOwnedBy(idOf(set))) {
     if (!isNewest(set, shape) || hashOf(shape) === undefined) continue;
     if (pods.firstOf(shape, counts)) return hashOf(shape);
   }

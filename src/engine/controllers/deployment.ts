@@ -12,6 +12,7 @@ import { isScalingEvent, scaled, scaledInProportion, type Size } from "./deploym
 import { adoptReplicaSets } from "./orphans.js";
 import { replicaSetController, replicasOf } from "./replica-set.js";
 import { extended } from "../../util/extended.js";
+import { those } from "../../util/those.js";
 
 /** How far above and below its replica count a rolling update may go. */
 export function rolloutLimits(deployment: Deployment): { surge: number; unavailable: number } {
@@ -49,26 +50,34 @@ export interface Revisions {
   /** The ReplicaSet of the current template, which may not exist yet. */
   current: ReplicaSet;
   /** The others that still want pods, the oldest first. */
-  old: ReplicaSet[];
+  old: readonly ReplicaSet[];
   /** Of those that exist: the current one, or else the newest. */
   latest: ReplicaSet | undefined;
 }
 
+// A DeploymentConfig's revisions are ReplicationControllers.
+const SET_KINDS = ["ReplicaSet", "ReplicationController"];
+
+const newRevisions = (): WeakMap<Deployment, Revisions> => new WeakMap();
+
 export function revisionsOf(cluster: Cluster, deployment: Deployment): Revisions {
+  const known = cluster.derived(newRevisions, SET_KINDS);
+  let revisions = known.get(deployment);
+  if (!revisions) known.set(deployment, (revisions = findRevisions(cluster, deployment)));
+  return revisions;
+}
+
+function findRevisions(cluster: Cluster, deployment: Deployment): Revisions {
   const created = (set: ReplicaSet): string => set.metadata.creationTimestamp ?? "now";
-  // A DeploymentConfig's revisions are ReplicationControllers.
-  const id = idOf(deployment);
-  const sets = cluster.objects
-    .ownedBy<ReplicaSet>(id, "ReplicaSet")
-    .concat(cluster.objects.ownedBy<ReplicaSet>(id, "ReplicationController"))
-    .sort((a, b) => compareText(created(a), created(b)) || compareText(a.metadata.name, b.metadata.name));
+  const sets = cluster.objects.childrenOf(idOf(deployment)).filter(({ kind }) => SET_KINDS.includes(kind)) as ReplicaSet[];
+  if (sets.length > 1) sets.sort((a, b) => compareText(created(a), created(b)) || compareText(a.metadata.name, b.metadata.name));
   let current = sets.find((set) => sameTemplate(set.spec.template, deployment.spec.template)) ?? fresh.get(deployment);
   if (!current) {
     const isTaken = (hash: number): boolean => sets.some((set) => set.metadata.name.endsWith(`-${hash.toString(36)}`));
     current = replicaSetFor(deployment, revisionHash(deployment.spec.template, isTaken).toString(36), 0);
     fresh.set(deployment, current);
   }
-  const old = sets.filter((set) => set !== current && replicasOf(set) > 0);
+  const old = those(sets, (set) => set !== current && replicasOf(set) > 0);
   return { current, old, latest: sets.includes(current) ? current : sets.at(-1) };
 }
 
@@ -95,7 +104,7 @@ function rescale(cluster: Cluster, deployment: Deployment, { current, old, lates
 }
 
 /** Old pods that are still Terminating hold the new ones back. */
-function recreate(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: ReplicaSet[]): Action[] {
+function recreate(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: readonly ReplicaSet[]): Action[] {
   const size = sizeOf(deployment);
   if (old.length > 0) return old.flatMap((set) => scaled(set, 0, size));
   const lingers = podsOfWorkload(cluster, idOf(deployment)).some(
@@ -104,7 +113,7 @@ function recreate(cluster: Cluster, deployment: Deployment, current: ReplicaSet,
   return lingers ? [] : scaled(current, size.desired, size);
 }
 
-function rollingUpdate(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: ReplicaSet[]): Action[] {
+function rollingUpdate(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: readonly ReplicaSet[]): Action[] {
   const wanted = replicasOf(deployment);
   const size = sizeOf(deployment);
   const { surge, unavailable } = rolloutLimits(deployment);

@@ -4,7 +4,7 @@ import { DELETION_COST_ANNOTATION } from "../cluster/pod-reader.js";
 import { isActive, type Pod } from "../cluster/pod.js";
 import { compareText, idOf } from "../../kube/meta.js";
 import type { ReplicaSet, ReplicationController } from "../../kube/workloads.js";
-import { activePodsOf, creations, removals, requestFrom, sharedRequest, type Controller } from "./controller.js";
+import { activeCountOf, activePodsOf, creations, removals, requestFrom, sharedRequest, type Controller } from "./controller.js";
 import { selectorOf } from "./orphans.js";
 
 type Replicated = ReplicaSet | ReplicationController;
@@ -40,15 +40,14 @@ export const replicaSetController: Controller<Replicated> = {
     name: `${set.metadata.name}-`,
   }),
   sync(cluster, set) {
-    const pods = activePodsOf(cluster, set);
-    const surplus = pods.length - replicasOf(set);
+    const surplus = activeCountOf(cluster, set) - replicasOf(set);
     if (surplus === 0) return [];
     if (surplus < 0) return creations(this.nextOrder(cluster, set), -surplus);
     const parent = ownerIdOf(set);
     const related = parent ? podsOfWorkload(cluster, parent) : [];
     const superseded = related.some((pod) => pod.shape.ownerId !== idOf(set)) || replicasOf(set) === 0;
     return removals(
-      deletionOrder(pods, related).slice(0, surplus),
+      deletionOrder(activePodsOf(cluster, set), related).slice(0, surplus),
       superseded && parent ? "rolled-out" : "scaled-down",
     );
   },

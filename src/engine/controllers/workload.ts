@@ -1,6 +1,6 @@
 import type { Cluster } from "../cluster/cluster.js";
 import { admissionOf } from "../queues/admissions.js";
-import { podsOfWorkload, topOwnerOf, workloadIdAbove, workloadIdOf } from "../cluster/ownership.js";
+import { groupsBelow, podsOfWorkload, topOwnerOf, workloadIdAbove, workloadIdOf } from "../cluster/ownership.js";
 import { isActive, isFinished, type Pod } from "../cluster/pod.js";
 import { kindInfo } from "../../kube/kinds.js";
 import { compareText, controllerOf, idOf, parseId, valueAt, type KubeObject, type Path } from "../../kube/meta.js";
@@ -20,6 +20,7 @@ import { deploymentController } from "./deployment.js";
 import { cronJobController, jobController } from "./job.js";
 import { replicaSetController } from "./replica-set.js";
 import { statefulSetController } from "./stateful-set.js";
+import { type ShapePods, podsIn } from "../cluster/shape-pods.js";
 
 const CONTROLLERS: Record<ControllerName, Controller<never>> = {
   Deployment: deploymentController,
@@ -191,6 +192,8 @@ export interface Replicas {
   current: Pod[];
   /** Active pods of earlier templates. */
   old: Pod[];
+  /** `current` by shape, if those are all of its pods, and all are bound for sure and ready. */
+  steady?: readonly ShapePods[];
 }
 
 /** Pods without a simulated controller count as they are. */
@@ -211,16 +214,22 @@ export function replicasOfWorkload(cluster: Cluster, workload: Workload): Replic
   const shares = sharesIn(cluster, workload);
   if (shares) return replicasOfShares(cluster, shares);
   const { id, kind, object } = workload;
-  const all = podsOfWorkload(cluster, id);
-  const active = all.filter(isActive);
   const controller = object && controllerFor(object);
-  if (!controller)
-    return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : active.length, current: active.slice(), old: [] };
+  if (!controller) {
+    const all = podsOfWorkload(cluster, id);
+    const current = all.filter(isActive).slice();
+    return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : current.length, current, old: [] };
+  }
+  const groups = groupsBelow(cluster, id);
+  const areSteady = groups.every(({ unsteady }) => unsteady === 0);
+  const active = areSteady ? podsIn(groups) : podsIn(groups).filter(isActive);
   const desired = controller.desired(cluster, object);
   const current = controller.currentPods(cluster, object);
   // As a rule no rollout is under way, and the two lists are the same.
-  const isCurrent = active.every((pod, at) => pod === current[at]) ? undefined : new Set(current);
-  return { desired, current, old: isCurrent ? active.filter((pod) => !isCurrent.has(pod)) : [] };
+  if (active.length === current.length && active.every((pod, at) => pod === current[at]))
+    return { desired, current, old: [], steady: areSteady ? groups : undefined };
+  const isCurrent = new Set(current);
+  return { desired, current, old: active.filter((pod) => !isCurrent.has(pod)) };
 }
 
 const bareOrders = new WeakMap<PodObject, PodOrder>();

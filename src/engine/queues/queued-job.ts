@@ -84,7 +84,7 @@ const metadataPathOf = ({ kind }: KubeObject): Path =>
   kind === "CronJob" ? ["spec", "jobTemplate", "metadata"] : ["metadata"];
 
 function labelAt(object: KubeObject, metadataPath: Path, key: string): string | undefined {
-  return labelOf(valueAt(object, [...metadataPath, "labels"]) as Labels | undefined, key);
+  return labelOf((valueAt(object, metadataPath) as { labels?: Labels } | undefined)?.labels, key);
 }
 
 function ownQueueOf(cluster: Cluster, object: KubeObject): QueueRef | undefined {

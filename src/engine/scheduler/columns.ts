@@ -14,7 +14,8 @@ export class Column {
   private first = 0;
   private seen = 0;
 
-  constructor(private readonly scope: Scope) {}
+  /** @param serial No other column has it. */
+  constructor(readonly serial: number, private readonly scope: Scope) {}
 
   /** Evaluates again only the nodes that have changed since the last call. */
   refresh(cluster: Cluster, evaluate: Evaluate): void {
@@ -33,23 +34,45 @@ export class Column {
     });
     this.seen = changes.count;
   }
+
+  /** As `refresh`, but it visits no node, and so leaves `varies` unknown and evaluates removed nodes too. */
+  refreshById({ loadChanges, nodeSlots }: Cluster, evaluate: (id: number) => number): void {
+    const isFresh = this.values.length !== nodeSlots;
+    const values = isFresh ? (this.values = new Int32Array(nodeSlots)) : this.values;
+    loadChanges.forEachSince(isFresh ? 0 : this.seen, (id) => void (values[id] = evaluate(id)));
+    this.seen = loadChanges.count;
+    this.varies = true;
+  }
 }
 
-const COLUMNS_KEPT = 1024;
+/** Of each kind. */
+const COLUMNS_KEPT = 512;
 
-const newColumns = (): Map<string, Column> => new Map();
+class Columns {
+  /** Two levels spare building a name for each lookup. */
+  private readonly byKind = new Map<string, Map<string, Column>>();
+  private count = 0;
+
+  get(kind: string, key: string, scope: Scope): Column {
+    let byKey = this.byKind.get(kind);
+    if (!byKey) this.byKind.set(kind, (byKey = new Map()));
+    let column = byKey.get(key);
+    if (column) return column;
+    if (byKey.size >= COLUMNS_KEPT) byKey.delete(byKey.keys().next().value!);
+    byKey.set(key, (column = new Column(this.count++, scope)));
+    return column;
+  }
+}
+
+const newColumns = (): Columns => new Columns();
 
 /**
  * The column shared by all pods with this key. Thousands of workloads have only a few dozen distinct requests and
  * selectors.
+ * @param kind A constraint's code, or a scorer's plugin.
  */
-export function sharedColumn(cluster: Cluster, key: string, scope: Scope): Column {
-  const columns = cluster.derived(newColumns, []);
-  let column = columns.get(key);
-  if (column) return column;
-  if (columns.size >= COLUMNS_KEPT) columns.delete(columns.keys().next().value!);
-  columns.set(key, (column = new Column(scope)));
-  return column;
+export function sharedColumn(cluster: Cluster, kind: string, key: string, scope: Scope): Column {
+  return cluster.derived(newColumns, []).get(kind, key, scope);
 }
 
 /** Whether the constraint's verdicts can live in a shared column. */
@@ -61,20 +84,21 @@ export function columnName({ plugin, code, key }: Constraint): string {
   return `${plugin} ${code} ${key}`;
 }
 
-export function scorerName({ profile }: CompiledPod, { name, scorer }: WeightedScorer): string {
-  return `${profile.schedulerName} ${name} ${scorer.key}`;
+/** The column of a scorer that has a key. */
+export function columnOfScorer({ cluster, profile }: CompiledPod, { name, scorer }: WeightedScorer): Column {
+  return sharedColumn(cluster, name, `${profile.schedulerName} ${scorer.key}`, scorer.scope);
 }
 
 /** The current verdicts of a constraint that is shared. */
 export function verdictsOf(cluster: Cluster, constraint: Constraint): Column {
-  const column = sharedColumn(cluster, columnName(constraint), constraint.scope);
+  const column = sharedColumn(cluster, constraint.code, constraint.key!, constraint.scope);
   column.refresh(cluster, (node) => constraint.check(node));
   return column;
 }
 
 /** True if the constraint is known to pass on all nodes without checking each. False means unknown. */
 export function passesEverywhere(cluster: Cluster, constraint: Constraint): boolean {
-  const [node] = cluster.nodes;
+  const node = cluster.nodes[0];
   if (!node) return true;
   if (!isShared(constraint)) return constraint.tallies?.length === 0 && constraint.check(node);
   const { varies, values } = verdictsOf(cluster, constraint);

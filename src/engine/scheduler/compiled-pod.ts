@@ -7,7 +7,7 @@ import { defaultProfile } from "./profiles/default-profile.js";
 import { kubeletAdmission } from "./kubelet.js";
 import { normalized, rangeOf } from "./normalize.js";
 import { passesAll, type Constraint, type Observation, type PluginContext, type Scorer } from "./plugin.js";
-import { pluginNamed } from "./plugins/index.js";
+import { compilePhase, type Phase } from "./stages.js";
 import { compileFilters, foreignDoubts, profileDoubts, type NamedFilter } from "./profile-filters.js";
 
 export type { NamedFilter };
@@ -29,7 +29,16 @@ export interface WeightedScorer {
   scorer: Scorer;
 }
 
+const SCORING: Phase<WeightedScorer> = {
+  pluginsOf: ({ scorers }) => scorers.map(({ name }) => name),
+  compile(name, plugin, context) {
+    const scorer = plugin.scorer?.(context);
+    return scorer && { name, weight: context.profile.scorers.find((it) => it.name === name)!.weight, scorer };
+  },
+};
+
 const ALWAYS_READ = ["Node", "Namespace", "Service"];
+const baseStampOf = (cluster: Cluster): number => cluster.stamp(ALWAYS_READ);
 
 /**
  * One pod compiled against one cluster: the single place where placement is judged.
@@ -84,21 +93,21 @@ export class CompiledPod {
       : compileFilters(this.context, sibling?.filters);
     const constraints: Constraint[] = [];
     const allDoubts = [...doubts];
-    const reads = [...ALWAYS_READ];
+    let reads = ALWAYS_READ;
     if (this.foreign)
       allDoubts.push(`the pod asks for the scheduler ${schedulerName}, whose rules berth does not know`);
     if (!this.direct) allDoubts.push(...profileDoubts(this.context));
     for (const filter of this.filters) {
-      constraints.push(...filter.constraints);
+      for (const constraint of filter.constraints) constraints.push(constraint);
       if (filter.doubts) allDoubts.push(...filter.doubts);
-      if (filter.reads) reads.push(...filter.reads);
+      if (filter.reads) reads = reads.concat(filter.reads);
     }
     this.constraints = constraints;
     this.doubts = allDoubts;
     this.reads = reads;
     this.checkedAt = cluster.objects.changeCount;
-    this.stamp = cluster.stamp(this.reads);
-    this.baseStamp = cluster.stamp(ALWAYS_READ);
+    this.baseStamp = cluster.derived(baseStampOf, ALWAYS_READ);
+    this.stamp = reads === ALWAYS_READ ? this.baseStamp : cluster.stamp(reads);
     this.seenMovements = cluster.movements.count;
     if (sibling?.compiledScorers) this.compiledScorers = this.compileScorers(sibling.compiledScorers);
   }
@@ -131,16 +140,7 @@ export class CompiledPod {
   }
 
   private compileScorers(ofSibling?: readonly WeightedScorer[]): WeightedScorer[] {
-    const scorers: WeightedScorer[] = [];
-    for (const { name, weight } of this.direct ? [] : this.profile.scorers) {
-      const plugin = pluginNamed(this.cluster.controlPlane, name);
-      const scorer =
-        ofSibling && !plugin?.readsClaims
-          ? ofSibling.find((it) => it.name === name)?.scorer
-          : plugin?.scorer?.(this.context);
-      if (scorer) scorers.push({ name, weight, scorer });
-    }
-    return scorers;
+    return this.direct ? [] : compilePhase(SCORING, this.context, ofSibling);
   }
 
   /**

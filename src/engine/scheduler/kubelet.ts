@@ -42,9 +42,8 @@ const MEMORY_TAINT = { key: "node.kubernetes.io/memory-pressure", effect: "NoSch
 /** Mirrors Admit in pkg/kubelet/eviction/eviction_manager.go. No toleration gets a pod past disk or PID pressure. */
 export function pressureConstraint(spec: PodSpec): Constraint {
   const bearsMemory = !isBestEffort(spec) || isTolerated(MEMORY_TAINT, spec.tolerations);
-  const refusing = ["DiskPressure", "PIDPressure", ...(bearsMemory ? [] : ["MemoryPressure"])];
-  const pressureOn = ({ object }: NodeState): string | undefined =>
-    object.status?.conditions?.find(({ type, status }) => status === "True" && refusing.includes(type))?.type;
+  const pressureOn = ({ pressures }: NodeState): string | undefined =>
+    pressures.find((type) => type !== "MemoryPressure" || !bearsMemory);
   return {
     plugin: "Kubelet",
     code: "node-pressure",

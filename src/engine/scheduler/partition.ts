@@ -1,6 +1,6 @@
 import type { DomainTally, Topology } from "../cluster/topology.js";
 import { Memo } from "../../util/memo.js";
-import { columnName, idsPassing, scorerName, sharedColumn } from "./columns.js";
+import { columnOfScorer, idsPassing, verdictsOf } from "./columns.js";
 import type { CompiledPod, WeightedScorer } from "./compiled-pod.js";
 import type { Constraint } from "./plugin.js";
 
@@ -41,16 +41,15 @@ export function partitionFor(
   scorers: readonly WeightedScorer[],
 ): Partition {
   const fixed = compiled.constraints.filter(isStatic);
-  const topologies =
-    tallies &&
-    [...new Set(tallies.map(({ topology }) => topology))].filter(({ perNode, complete }) => !(perNode && complete));
+  const topologies: Topology[] | undefined = tallies && [];
+  for (const { topology } of tallies ?? [])
+    if (!(topology.perNode && topology.complete) && !topologies!.includes(topology)) topologies!.push(topology);
   const make = (): Partition => newPartition(compiled, fixed, topologies, scorers);
   if (!topologies || !scorers.every(({ scorer }) => isStatic(scorer))) return make();
-  const key = [
-    ...fixed.map(columnName),
-    ...topologies.map(({ key, perNode }) => `${key} ${perNode}`),
-    ...scorers.map((entry) => scorerName(compiled, entry)),
-  ].join("\n");
+  let key = "";
+  for (const it of fixed) key += `${verdictsOf(compiled.cluster, it).serial} `;
+  for (const it of scorers) key += `${columnOfScorer(compiled, it).serial} `;
+  for (const it of topologies) key += `\n${it.key} ${it.perNode}`;
   return compiled.cluster.derived(newPartitions, ["Node"]).get(key, make);
 }
 
@@ -70,8 +69,7 @@ function newPartition(
   }
   for (const entry of scorers) {
     const { scorer } = entry;
-    const column =
-      scorer.key === undefined ? undefined : sharedColumn(cluster, scorerName(compiled, entry), scorer.scope);
+    const column = scorer.key === undefined ? undefined : columnOfScorer(compiled, entry);
     column?.refresh(cluster, (node) => scorer.score(node));
     if (column && !column.varies) continue;
     const digits = column ? gathered(column.values, ids) : ids.map((id) => scorer.score(cluster.nodesById[id]!));

@@ -62,10 +62,12 @@ export function representsItsShape(pod: Pod): boolean {
 
 /** Gives the same answers as `decide`, but reuses work between pods. It does not change the cluster. */
 export class Placer {
-  private readonly spent: Shortlist[] = [];
-  private lastFamily: PodShape | string | undefined;
-  /** An LRU cache, with the least recently used entry first. */
-  private readonly kept = new Map<PodShape | string, CompiledPod | Shortlist>();
+  private spent: Shortlist | undefined;
+  /**
+   * The most recently used last. A Map that is deleted from this often chains its old tables, and so keeps every entry
+   * alive until a full garbage collection.
+   */
+  private readonly kept: { family: PodShape | string; entry: CompiledPod | Shortlist }[] = [];
   /** What the last placement reserved, if that took nothing from other nodes. */
   private reservation: Reservation | undefined;
 
@@ -123,25 +125,27 @@ export class Placer {
 
     const only = pod.pinnedTo ?? shape.spec.nodeName;
     const family = familyOf(cluster, shape);
-    const before = this.kept.get(family);
+    const before = this.take(family);
     let entry = (before && this.reuse(before, pod)) ?? new CompiledPod(cluster, pod);
-    if (only === undefined && entry instanceof CompiledPod) entry = new Shortlist(entry, this.spent.pop());
-    if (entry !== before || family !== this.lastFamily) {
-      this.kept.delete(family);
-      this.kept.set(family, entry);
+    if (only === undefined && entry instanceof CompiledPod) {
+      entry = new Shortlist(entry, this.spent);
+      this.spent = undefined;
     }
-    this.lastFamily = family;
-    if (this.kept.size > COMPILED_PODS_KEPT) {
-      const [oldest, dropped] = this.kept.entries().next().value!;
-      this.kept.delete(oldest);
-      if (dropped instanceof Shortlist) this.spent[0] = dropped;
-    }
+    const dropped = this.kept.push({ family, entry }) > COMPILED_PODS_KEPT ? this.kept.shift()!.entry : undefined;
+    if (dropped instanceof Shortlist) this.spent = dropped;
 
     const compiled = entry instanceof CompiledPod ? entry : entry.compiled;
     const list = entry as Shortlist;
     if (only === undefined) return { compiled, best: list.best(), among: cluster.nodes };
     const among = [cluster.node(only)].filter((node) => node !== undefined);
     return { compiled, best: bestOf(among.filter((node) => compiled.fits(node))), among };
+  }
+
+  private take(family: PodShape | string): CompiledPod | Shortlist | undefined {
+    const { kept } = this;
+    if (kept.at(-1)?.family === family) return kept.pop()!.entry;
+    const at = kept.findIndex((it) => it.family === family);
+    return at < 0 ? undefined : kept.splice(at, 1)[0]!.entry;
   }
 
   private isNominated({ id, nominatedNode }: Pod): boolean {

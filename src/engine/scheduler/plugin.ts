@@ -141,6 +141,8 @@ export interface Scorer {
   prepare?(feasible: readonly NodeState[], sizes?: readonly number[]): void;
   /** A raw whole number. The framework normalises and weights it. */
   score(node: NodeState): number;
+  /** The same by node id, for a scorer that need not visit the node. */
+  scoreById?(id: number): number;
   /** For scope `node` or `load`: nodes outside these sets score 0, and can be skipped. */
   only?: readonly ReadonlySet<NodeState>[];
   /** Equal for all of this plugin's scorers that give the same scores, so that pods can share them. */
@@ -168,6 +170,8 @@ export interface Plugin {
   name: string;
   /** It reads the pod's own claims, so siblings cannot share what it compiles. */
   readsClaims?: boolean;
+  /** It reads nothing but the pod's `NodeNeeds` and the profile, so pods with equal needs share what it compiles. */
+  readsOnlyNeeds?: boolean;
   filter?(context: PluginContext): CompiledFilter | undefined;
   scorer?(context: PluginContext): Scorer | undefined;
 }

@@ -3,13 +3,13 @@ import type { Foreign, Profile } from "../../kube/profile.js";
 import { resourceIndex } from "../../kube/resources.js";
 import { gangDoubts } from "./gangs/gang.js";
 import type { CompiledFilter, Constraint, PluginContext } from "./plugin.js";
-import { pluginNamed } from "./plugins/index.js";
+import { compilePhase, type Phase } from "./stages.js";
 
 export type NamedFilter = CompiledFilter & { name: string };
 
 /** The profile's filters, in its order. Those that read no claim are taken from `ofSibling`. */
 export function compileFilters(context: PluginContext, ofSibling?: readonly NamedFilter[]): NamedFilter[] {
-  const filters = compileEach(context, ofSibling);
+  const filters = compilePhase(FILTERING, context, ofSibling);
   if (!filters.some(({ supplies }) => supplies?.length)) return filters;
   const supplied = filters.flatMap(({ supplies }) => supplies ?? []);
   return filters.map((filter) => ({ ...filter, constraints: filter.constraints.map((it) => waived(it, supplied)) }));
@@ -22,20 +22,13 @@ function waived(constraint: Constraint, supplied: readonly string[]): Constraint
   return { ...constraint, key: undefined, check: (node) => !node.allocatable[index] || constraint.check(node) };
 }
 
-function compileEach(context: PluginContext, ofSibling: readonly NamedFilter[] | undefined): NamedFilter[] {
-  const { filters, preFilters } = context.profile;
-  const all: NamedFilter[] = [];
-  for (const name of filters.concat(preFilters.filter((other) => !filters.includes(other)))) {
-    const plugin = pluginNamed(context.cluster.controlPlane, name);
-    if (ofSibling && !plugin?.readsClaims) {
-      all.push(...ofSibling.filter((filter) => filter.name === name));
-      continue;
-    }
-    const compiled = plugin?.filter?.(context);
-    if (compiled) all.push(asProfileRuns(name, compiled, context.profile));
-  }
-  return all;
-}
+const FILTERING: Phase<NamedFilter> = {
+  pluginsOf: ({ filters, preFilters }) => [...new Set([...filters, ...preFilters])],
+  compile(name, plugin, context) {
+    const compiled = plugin.filter?.(context);
+    return compiled && asProfileRuns(name, compiled, context.profile);
+  },
+};
 
 /** A profile can disable a plugin's PreFilter and its Filter separately. */
 function asProfileRuns(name: string, compiled: CompiledFilter, { filters, preFilters }: Profile): NamedFilter {
@@ -83,6 +76,7 @@ export function profileDoubts(context: PluginContext): string[] {
 }
 
 export function foreignDoubts({ profile, pod }: PluginContext, affects: Foreign["affects"]): string[] {
+  if (profile.foreign.length === 0) return [];
   const asksFor = (resource: string): boolean =>
     containersOf(pod.shape.spec).some(({ container: { resources } }) =>
       [resources?.requests, resources?.limits].some((list) => list && Object.hasOwn(list, resource)),

@@ -3,7 +3,7 @@ import type { NodeState } from "../cluster/node-state.js";
 import type { Pod } from "../cluster/pod.js";
 import type { DomainTally } from "../cluster/topology.js";
 import { ScoreBuckets, type ScoreBucket } from "./score-buckets.js";
-import { isShared, passesEverywhere, scorerName, sharedColumn, verdictsOf } from "./columns.js";
+import { isShared, passesEverywhere, sharedColumn, verdictsOf } from "./columns.js";
 import { normalized, rangeOf } from "./normalize.js";
 import { CompiledPod, type WeightedScorer } from "./compiled-pod.js";
 import { passesAll, type Constraint, type Scorer } from "./plugin.js";
@@ -68,12 +68,12 @@ interface Scratch {
  * normalising. One node is evaluated for each bucket, and the bucket tracks which of its nodes score best otherwise.
  */
 export class Shortlist {
-  private readonly byNode: Constraint[];
-  private readonly byCluster: Constraint[];
+  private readonly byNode: Constraint[] = [];
+  private readonly byCluster: Constraint[] = [];
   /** `absolute` scorers depend on one node and need no normalising. All others are `relative`. */
-  private readonly absolute: WeightedScorer[];
-  private readonly relative: WeightedScorer[];
-  private readonly localRelative: WeightedScorer[];
+  private readonly absolute: WeightedScorer[] = [];
+  private readonly relative: WeightedScorer[] = [];
+  private readonly localRelative: WeightedScorer[] = [];
   private readonly counting: (Constraint | Scorer)[];
   /** Undefined if a plugin does not declare its tallies. Each node then gets its own bucket. */
   private tallies: DomainTally[] | undefined;
@@ -92,14 +92,14 @@ export class Shortlist {
     this.spare = spent?.buckets;
     this.scratch = spent?.scratch ?? { open: [], heads: [], sizes: [], totals: [], raws: [] };
     const { constraints, scorers } = compiled;
-    this.byNode = constraints.filter(({ scope }) => scope !== "cluster");
-    this.byCluster = constraints.filter(({ scope }) => scope === "cluster");
-    this.absolute = scorers.filter(({ scorer }) => scorer.scope !== "cluster" && scorer.normalization === "none");
-    this.relative = scorers.filter((entry) => !this.absolute.includes(entry));
-    this.localRelative = this.relative.filter(({ scorer }) => scorer.scope !== "cluster");
-    this.counting = [...this.byCluster, ...scorers.map(({ scorer }) => scorer)].filter(
-      ({ scope }) => scope === "cluster",
-    );
+    for (const it of constraints) (it.scope === "cluster" ? this.byCluster : this.byNode).push(it);
+    this.counting = [...this.byCluster];
+    for (const entry of scorers) {
+      const { scope, normalization } = entry.scorer;
+      (scope !== "cluster" && normalization === "none" ? this.absolute : this.relative).push(entry);
+      if (scope === "cluster") this.counting.push(entry.scorer);
+      else if (normalization !== "none") this.localRelative.push(entry);
+    }
   }
 
   /** Returns false if the pod must be compiled again. */
@@ -158,7 +158,7 @@ export class Shortlist {
     const isBehind = 4 * this.moved.length > this.compiled.cluster.nodes.length + 16;
     // Rebuild if a tally was added, which happens when the first pod that it counts is placed.
     if (!this.buckets || isBehind || this.tallyCount() !== this.tallies?.length) {
-      this.tallies = this.tallyCount() === undefined ? undefined : this.counting.flatMap(({ tallies }) => tallies!);
+      this.tallies = this.tallyCount() === undefined ? undefined : this.allTallies();
       this.buckets = this.sortAll();
     }
     const { buckets } = this;
@@ -180,6 +180,12 @@ export class Shortlist {
     for (const node of now) if (!this.nominated.delete(node)) this.moved.push(node);
     for (const node of this.nominated) this.moved.push(node);
     this.nominated = now;
+  }
+
+  private allTallies(): DomainTally[] {
+    const all: DomainTally[] = [];
+    for (const { tallies } of this.counting) for (const tally of tallies!) all.push(tally);
+    return all;
   }
 
   private tallyCount(): number | undefined {
@@ -216,18 +222,20 @@ export class Shortlist {
       else
         for (const node of cluster.nodes) if (buckets.has(node.id) && !constraint.check(node)) buckets.remove(node.id);
     }
-    const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined);
-    const sum = sharedColumn(
-      cluster,
-      shared.map((entry) => `${entry.weight} ${scorerName(this.compiled, entry)}`).join("\n"),
-      "load",
-    );
-    sum.refresh(cluster, (node) => weightedSum(shared, node));
+    const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined && scorer.scoreById);
+    let key = this.compiled.profile.schedulerName;
+    for (const { name, scorer } of shared) key += `\n${name} ${scorer.key}`;
+    const sum = sharedColumn(cluster, "sum of scores", key, "load");
+    sum.refreshById(cluster, (id) => {
+      let total = 0;
+      for (const { scorer, weight } of shared) total += weight * scorer.scoreById!(id);
+      return total;
+    });
     buckets.absoluteScores.set(sum.values);
     for (const entry of this.absolute) if (!shared.includes(entry)) this.addScores(entry, buckets);
-    const touched = new Set<NodeState>();
-    for (const tally of this.tallies ?? []) for (const node of tally.touched) touched.add(node);
-    this.moved = [...touched];
+    // A node that comes twice does no harm.
+    this.moved = [];
+    for (const { touched } of this.tallies ?? []) for (const node of touched) this.moved.push(node);
     this.nominated.clear();
     return buckets;
   }

@@ -93,7 +93,7 @@ export interface WorkloadKind {
 export const SPEC_TEMPLATE: Path = ["spec", "template"];
 
 export function hasTemplateAt(object: KubeObject, path: Path): boolean {
-  return Array.isArray(valueAt(object, [...path, "spec", "containers"]));
+  return Array.isArray((valueAt(object, path) as Partial<PodTemplate> | undefined)?.spec?.containers);
 }
 
 /** The `templatePath` and `podSets` of a kind with one template. By default it has `spec.replicas` pods. */

@@ -6,7 +6,6 @@ import type { KubeObject, Path } from "../../../kube/meta.js";
 import { customResourceOf } from "../../../kube/workload-kinds/custom-resources.js";
 import { isUncertain } from "../../../engine/scheduler/decide.js";
 import { CompiledPod } from "../../../engine/scheduler/compiled-pod.js";
-import { those } from "../../../util/those.js";
 import type { Cause } from "../../explain/cause.js";
 import { explainWorkload } from "../../explain/explain-workload.js";
 import { diagnose } from "../../explain/find-causes.js";
@@ -23,7 +22,7 @@ import { equivalenceClasses, fitsAnywhere } from "../../../engine/scheduler/equi
 
 /** A workload that is being checked, with the diagnosis that all rules share, so that one cause gives one finding. */
 export class CheckedWorkload extends WorkloadState {
-  private knownHomes: readonly NodeState[] | undefined;
+  private knownShape: PodShape | undefined;
   private diagnosed: readonly Cause[] | undefined;
 
   /** @param live The object that a manifest updates. */
@@ -42,19 +41,15 @@ export class CheckedWorkload extends WorkloadState {
 
   /** What its next pod asks for, after admission. Undefined if that pod is refused. */
   get shape(): PodShape | undefined {
+    return (this.knownShape ??= this.findShape());
+  }
+
+  private findShape(): PodShape | undefined {
     const shape = this.next.pod?.shape;
     const nodeAffinity = this.workload.template?.spec.affinity?.nodeAffinity;
     if (!shape || !this.isDaemonSet || !nodeAffinity) return shape;
     // A DaemonSet's controller replaces the required node affinity with the name of one node.
     return { ...shape, spec: { ...shape.spec, affinity: { ...shape.spec.affinity, nodeAffinity } } };
-  }
-
-  /** The node of each placed pod. */
-  get homes(): readonly NodeState[] {
-    return (this.knownHomes ??= those(
-      this.placed.map(({ nodeName }) => this.cluster.node(nodeName)!),
-      Boolean,
-    ));
   }
 
   /** Why its pods wait, or why those that run could not come back. Empty if all is well, or berth cannot be sure. */

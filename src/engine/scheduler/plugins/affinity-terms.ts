@@ -31,12 +31,7 @@ export function forEachPlaced(
   shapes: Iterable<PodShape>,
   visit: (pod: Pod, node: NodeState) => void,
 ): void {
-  for (const shape of shapes) {
-    for (const pod of cluster.pods.ofShape(shape)) {
-      const node = cluster.nodeOf(pod);
-      if (node) visit(pod, node);
-    }
-  }
+  for (const shape of shapes) cluster.pods.groupOf(shape)?.forEachPlaced(visit);
 }
 
 /** Without the Namespace objects, only the label that every namespace has can be matched. */

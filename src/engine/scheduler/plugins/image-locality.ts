@@ -1,7 +1,6 @@
 // Mirrors pkg/scheduler/framework/plugins/imagelocality/image_locality.go.
 import type { Cluster } from "../../cluster/cluster.js";
 import type { NodeState } from "../../cluster/node-state.js";
-import type { NodeObject } from "../../../kube/objects.js";
 import { containersOf } from "../../../kube/pod-spec.js";
 import { Memo } from "../../../util/memo.js";
 import type { Plugin } from "../plugin.js";
@@ -16,23 +15,17 @@ interface CachedImage {
   nodes: Set<NodeState>;
 }
 
-const imageNames = (node: NodeObject): string[] => (node.status?.images ?? []).flatMap(({ names = [] }) => names);
 const newCache = (): Memo<string, CachedImage> => new Memo(1024);
 
-// Indexing every node's images costs as much as this many scans, and one pod needs only a few.
-const SCANS_BEFORE_INDEXING = 12;
-const newCounter = (): { scans: number } => ({ scans: 0 });
-
-function holdersOf(cluster: Cluster, name: string): NodeState[] {
-  if (cluster.derived(newCounter, []).scans++ < SCANS_BEFORE_INDEXING) {
-    return cluster.nodes.filter(({ object }) => object.status?.images?.some(({ names }) => names?.includes(name)));
-  }
-  return [...cluster.objects.keyed("Node", imageNames, name)].map(({ metadata }) => cluster.node(metadata.name)!);
+/** At least `scaledSize`, without a look at any node. */
+function mostScaledSize({ images, nodes }: Cluster, name: string): number {
+  const image = images.get(name);
+  return image ? image.mostBytes * (image.nodes.length / nodes.length) : 0;
 }
 
 function cachedImage(cluster: Cluster, name: string): CachedImage {
   return cluster.derived(newCache, ["Node"]).get(name, () => {
-    const holders = holdersOf(cluster, name);
+    const holders = cluster.images.get(name)?.nodes.filter(({ present }) => present) ?? [];
     const first = holders.reduce((a, b) => (b.name < a!.name ? b : a), holders[0]);
     const bytes = first?.object.status?.images?.find(({ names }) => names?.includes(name))?.sizeBytes ?? 0;
     return {
@@ -50,10 +43,12 @@ export const imageLocality: Plugin = {
   name: "ImageLocality",
   scorer({ pod, cluster }) {
     const { spec } = pod.shape;
-    const volumes = cluster.controlPlane.imageVolumesScore ? (spec.volumes ?? []) : [];
     const containerImages = containersOf(spec).map(({ container }) => container.image ?? "");
-    const volumeImages = volumes.flatMap(({ image }) => image?.reference ?? []);
-    const cached = [...containerImages, ...volumeImages].map((image) => cachedImage(cluster, withTag(image)));
+    const names = containerImages.map(withTag);
+    for (const { image } of cluster.controlPlane.imageVolumesScore ? (spec.volumes ?? []) : [])
+      if (image?.reference !== undefined) names.push(withTag(image.reference));
+    if (names.reduce((sum, name) => sum + mostScaledSize(cluster, name), 0) <= MIN_THRESHOLD) return undefined;
+    const cached = names.map((name) => cachedImage(cluster, name));
     if (cached.reduce((sum, { scaledSize }) => sum + scaledSize, 0) <= MIN_THRESHOLD) return undefined;
 
     const enough = MAX_CONTAINER_THRESHOLD * containerImages.length;

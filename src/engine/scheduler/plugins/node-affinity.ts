@@ -136,6 +136,7 @@ function namedNodes(terms: readonly NodeSelectorTerm[]): Set<string> | undefined
 
 export const nodeAffinity: Plugin = {
   name: NAME,
+  readsOnlyNeeds: true,
   filter({ pod, profile }) {
     const { spec } = pod.shape;
     const added = profile.addedAffinity?.[REQUIRED];

@@ -41,6 +41,7 @@ function featureConstraint(feature: string, path: Path): Constraint {
 
 export const nodeDeclaredFeatures: Plugin = {
   name: NAME,
+  readsOnlyNeeds: true,
   filter: ({ pod }) => ({
     constraints: Object.entries(NEEDED_BY).flatMap(([feature, fieldOf]) => {
       const path = fieldOf(pod.shape.spec);

@@ -40,5 +40,6 @@ function portConstraint(port: HostPort): Constraint {
 
 export const nodePorts: Plugin = {
   name: "NodePorts",
+  readsOnlyNeeds: true,
   filter: ({ pod }) => ({ constraints: pod.shape.hostPorts.map(portConstraint) }),
 };

@@ -86,6 +86,7 @@ function compileRequest(
 
 export const nodeResourcesFit: Plugin = {
   name: NAME,
+  readsOnlyNeeds: true,
   filter({ pod, profile, cluster }) {
     const { ignoredResources, ignoredResourceGroups } = profile.fit;
     const ignored = (name: string): boolean =>

@@ -22,6 +22,7 @@ export const notCordoned: Constraint = {
 
 export const nodeUnschedulable: Plugin = {
   name: "NodeUnschedulable",
+  readsOnlyNeeds: true,
   filter: ({ pod }) =>
     isTolerated(CORDON_TAINT, pod.shape.spec.tolerations) ? undefined : { constraints: [notCordoned] },
 };

@@ -1,9 +1,10 @@
 // Mirrors resource_allocation.go, balanced_allocation.go and the three strategies in
 // pkg/scheduler/framework/plugins/noderesources.
-import type { NodeState } from "../../cluster/node-state.js";
+import type { Cluster } from "../../cluster/cluster.js";
+import { isTabled } from "../../cluster/load-table.js";
 import type { ScoringStrategy } from "../../../kube/profile.js";
 import { amountOf, percentOf } from "../../../kube/quantity.js";
-import { CPU, MEMORY, podRequests, resourceIndex, SCORING_DEFAULTS } from "../../../kube/resources.js";
+import { podRequests, resourceIndex, SCORING_DEFAULTS } from "../../../kube/resources.js";
 import type { Plugin, PluginContext, Scorer } from "../plugin.js";
 import type { PodShape } from "../../cluster/pod-shape.js";
 
@@ -17,14 +18,12 @@ const ALWAYS_SCORED = ["cpu", "memory", "ephemeral-storage"];
 
 /** An extended resource counts only for a pod that asks for it. */
 function demandsOf(resources: { name: string; weight?: number }[], requested: (name: string) => number): Demand[] {
-  return resources
-    .map(({ name, weight = 1 }) => ({
-      name,
-      weight,
-      index: resourceIndex(name),
-      amount: requested(name),
-    }))
-    .filter(({ name, amount }) => amount > 0 || ALWAYS_SCORED.includes(name));
+  const demands: Demand[] = [];
+  for (const { name, weight = 1 } of resources) {
+    const amount = requested(name);
+    if (amount > 0 || ALWAYS_SCORED.includes(name)) demands.push({ index: resourceIndex(name), amount, weight });
+  }
+  return demands;
 }
 
 const requestedAmount = ({ requests }: PodShape, name: string): number =>
@@ -41,7 +40,21 @@ function alongShape(shape: ScoringStrategy["shape"], utilization: number): numbe
   return from.score * 10 + Math.trunc(rise / (to.utilization - from.utilization));
 }
 
-export function fitScorer({ pod, profile }: PluginContext): Scorer {
+function allocatableOn({ loads, nodesById }: Cluster, id: number, resource: number): number {
+  return isTabled(resource) ? loads.allocatable(id, resource) : (nodesById[id]!.allocatable[resource] ?? 0);
+}
+
+function requestedOn({ loads, nodesById }: Cluster, id: number, resource: number): number {
+  return isTabled(resource) ? loads.requested(id, resource) : (nodesById[id]!.requested[resource] ?? 0);
+}
+
+function loadScorer(demands: readonly Demand[], scoreById: (id: number) => number): Scorer {
+  let key = "";
+  for (const { index, amount } of demands) key += `${index}=${amount},`;
+  return { scope: "load", key, normalization: "none", score: ({ id }) => scoreById(id), scoreById };
+}
+
+export function fitScorer({ pod, profile, cluster }: PluginContext): Scorer {
   const { type, resources, shape } = profile.fit.strategy;
   // Unlike the filter and the balance score, this score does not see the incoming pod's pod-level requests.
   const { spec } = pod.shape;
@@ -51,20 +64,16 @@ export function fitScorer({ pod, profile }: PluginContext): Scorer {
     totals ? amountOf(name, totals.get(name) ?? 0n) : scoredAmount(pod.shape, name),
   );
   const byShape = type === "RequestedToCapacityRatio";
-  return {
-    scope: "load",
-    key: demands.map(({ index, amount }) => `${index}=${amount}`).join(),
-    normalization: "none",
-    score(node) {
+  const countsFree = type === "LeastAllocated";
+  return loadScorer(demands, (id) => {
       let sum = 0;
       let weights = 0;
       for (const { index, amount, weight } of demands) {
-        const capacity = node.allocatable[index] ?? 0;
+        const capacity = allocatableOn(cluster, id, index);
         if (capacity === 0) continue;
-        const held =
-          index === CPU ? node.scoredCpu : index === MEMORY ? node.scoredMemory : (node.requested[index] ?? 0);
+        const held = isTabled(index) ? cluster.loads.scored(id, index) : requestedOn(cluster, id, index);
         const used = Math.min(capacity, held + amount);
-        const share = percentOf(type === "LeastAllocated" ? capacity - used : used, capacity);
+        const share = percentOf(countsFree ? capacity - used : used, capacity);
         const score = byShape ? alongShape(shape, share) : share;
         if (byShape && score === 0) continue;
         sum += score * weight;
@@ -72,20 +81,19 @@ export function fitScorer({ pod, profile }: PluginContext): Scorer {
       }
       if (weights === 0) return 0;
       return byShape ? Math.round(sum / weights) : Math.trunc(sum / weights);
-    },
-  };
+    });
 }
 
 /**
  * 100 × (1 − the standard deviation of the resources' utilisation), in upstream's order of floating-point operations.
  */
-function balance(node: NodeState, demands: Demand[], withPod: boolean, fills: number[]): number {
+function balance(cluster: Cluster, id: number, demands: Demand[], withPod: boolean, fills: number[]): number {
   let count = 0;
   let total = 0;
   for (const { index, amount } of demands) {
-    const capacity = node.allocatable[index] ?? 0;
+    const capacity = allocatableOn(cluster, id, index);
     if (capacity === 0) continue;
-    total += fills[count++] = Math.min(1, ((node.requested[index] ?? 0) + (withPod ? amount : 0)) / capacity);
+    total += fills[count++] = Math.min(1, (requestedOn(cluster, id, index) + (withPod ? amount : 0)) / capacity);
   }
   let deviation = count === 2 ? Math.abs((fills[0]! - fills[1]!) / 2) : 0;
   if (count > 2) {
@@ -99,20 +107,17 @@ function balance(node: NodeState, demands: Demand[], withPod: boolean, fills: nu
 
 export const balancedAllocation: Plugin = {
   name: "NodeResourcesBalancedAllocation",
-  scorer({ pod, profile, cluster: { controlPlane } }) {
+  readsOnlyNeeds: true,
+  scorer({ pod, profile, cluster }) {
+ const { balanceSkipsBestEffort, balanceScoresTheChange } = cluster.controlPlane;
     const resources = profile.balancedResources.map((name) => ({ name }));
     const demands = demandsOf(resources, (name) => requestedAmount(pod.shape, name));
-    if (controlPlane.balanceSkipsBestEffort && demands.every(({ amount }) => amount === 0)) return undefined;
+    if (balanceSkipsBestEffort && demands.every(({ amount }) => amount === 0)) return undefined;
     const fills = demands.map(() => 0.5);
-    return {
-      scope: "load",
-      key: demands.map(({ index, amount }) => `${index}=${amount}`).join(),
-      normalization: "none",
-      score(node) {
-        const after = balance(node, demands, true, fills);
-        if (!controlPlane.balanceScoresTheChange) return after;
-        return 50 + Math.trunc((50 + after - balance(node, demands, false, fills)) / 2);
-      },
-    };
+    return loadScorer(demands, (id) => {
+        const after = balance(cluster, id, demands, true, fills);
+        if (!balanceScoresTheChange) return after;
+        return 50 + Math.trunc((50 + after - balance(cluster, id, demands, false, fills)) / 2);
+    });
   },
 };

@@ -4,19 +4,17 @@ import type { Pod } from "../../cluster/pod.js";
 import { DomainTally, NO_DOMAIN, type Topology } from "../../cluster/topology.js";
 import { selects } from "../../../kube/selector.js";
 import { passesAll, type Constraint, type PluginContext } from "../plugin.js";
-import { nodeAffinityConstraints } from "./node-affinity.js";
+import { nodeRulesOf } from "./node-rules.js";
 import type { SpreadDomain, SpreadRule, SpreadState } from "../spread.js";
-import { taintConstraint } from "./taint-toleration.js";
 import { Memo } from "../../../util/memo.js";
 
 /** The tests of nodeAffinityPolicy and nodeTaintsPolicy. A node that fails them is not counted. */
 function policyTests({ pod: { shape }, cluster }: PluginContext, { source }: SpreadRule): Constraint[] {
   const hasPolicies = cluster.controlPlane.gates.NodeInclusionPolicyInPodTopologySpread;
+  const { selection, taints } = nodeRulesOf(cluster, shape);
   return [
-    ...(hasPolicies && source.nodeAffinityPolicy === "Ignore" ? [] : nodeAffinityConstraints(shape.spec)),
-    ...(hasPolicies && source.nodeTaintsPolicy === "Honor"
-      ? [taintConstraint(shape.spec.tolerations, cluster.controlPlane)]
-      : []),
+    ...(hasPolicies && source.nodeAffinityPolicy === "Ignore" ? [] : selection),
+    ...(hasPolicies && source.nodeTaintsPolicy === "Honor" ? [taints] : []),
   ];
 }
 
@@ -49,11 +47,9 @@ function eligibleNodesOf(context: PluginContext, rule: SpreadRule, keys: readonl
   const { cluster } = context;
   const { domainOf, key } = cluster.topology(rule.source.topologyKey);
   const known = cluster.derived(newEligibleNodes, ["Node"]);
-  const name = JSON.stringify([
-    key,
-    keys.map((it) => it.key),
-    policyTests(context, rule).map((it) => it.key ?? it.wanted),
-  ]);
+  let name = key;
+  for (const it of keys) name += ` ${it.key}`;
+  for (const it of policyTests(context, rule)) name += `\n${it.key ?? it.wanted}`;
   return known.get(name, () => {
     const nodes = cluster.nodes.filter(spreadEligibility(context, rule, keys));
     const eligible = new Uint8Array(cluster.nodeSlots);
@@ -84,10 +80,8 @@ export function forEachCounted(
 ): void {
   if (!rule.selector?.length) return;
   for (const shape of cluster.pods.shapesMatching(pod.shape.namespace, rule.selector)) {
-    for (const other of cluster.pods.ofShape(shape)) {
-      const node = cluster.nodeOf(other);
-      if (node && !other.terminating) visit(node);
-    }
+    const group = cluster.pods.groupOf(shape)!;
+    group.forEachPlaced((other, node) => (group.unsteady === 0 || !other.terminating) && visit(node));
   }
 }
 

@@ -2,7 +2,6 @@
 import type { Cluster } from "../../cluster/cluster.js";
 import type { PodShape } from "../../cluster/pod-shape.js";
 import { servicesSelecting } from "../../cluster/services.js";
-import type { Labels } from "../../../kube/meta.js";
 import {
   requirementsOfKeys,
   requirementsOfLabels,
@@ -38,14 +37,15 @@ const SPREAD_OWNERS = ["ReplicaSet", "StatefulSet", "ReplicationController"];
 
 /** The selector of the default constraints: those of the pod's Services and of its controller, combined. */
 function siblingSelector(cluster: Cluster, { namespace, labels, owner, ownerId }: PodShape): Requirement[] {
-  const ofServices: Labels = Object.assign(
-    {},
-    ...servicesSelecting(cluster, namespace, labels).map((service) => service.spec?.selector),
-  );
+  // Every one of these selectors matches the pod, so they agree wherever they share a key.
+  const selector: Requirement[] = [];
+  for (const service of servicesSelecting(cluster, namespace, labels))
+    for (const it of requirementsOfLabels(service.spec!.selector))
+      if (!selector.some(({ key }) => key === it.key)) selector.push(it);
   const isDefault =
     owner && SPREAD_OWNERS.includes(owner.kind) && ["v1", "apps/v1"].includes(owner.apiVersion ?? "apps/v1");
   const ofOwner = isDefault ? (owner.selector ?? storedSelector(cluster, ownerId!)) : undefined;
-  return [...requirementsOfLabels(ofServices), ...(ofOwner ?? [])];
+  return ofOwner ? selector.concat(ofOwner) : selector;
 }
 
 function storedSelector(cluster: Cluster, ownerId: string): Selector {

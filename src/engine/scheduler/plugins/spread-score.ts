@@ -40,7 +40,6 @@ class SoftSpread {
     const { perNode, values } = this.tally.topology;
     this.unlabelled = perNode ? NO_DOMAIN : values.indexOf("");
     this.isEligible = this.byHost ? () => true : spreadEligibility(context, rule, requiredKeys);
-    forEachCounted(context, rule, (node) => this.add(node, 1));
   }
 
   add(node: NodeState, delta: number): void {
@@ -85,6 +84,11 @@ export function spreadScorer(context: PluginContext): Scorer | undefined {
   const lenient = profile.spread.systemDefaults && rules[0]!.path === undefined;
   const requiredKeys = lenient ? [] : rules.map(({ source }) => cluster.topology(source.topologyKey));
   const spreads = rules.map((rule) => new SoftSpread(context, rule, requiredKeys));
+  // The default constraints share one selector, so one pass counts for all.
+  for (const [at, { rule }] of spreads.entries()) {
+    const alike = spreads.filter((it) => it.rule.selector === rule.selector);
+    if (alike[0] === spreads[at]) forEachCounted(context, rule, (node) => alike.forEach((it) => it.add(node, 1)));
+  }
   const takesPart = (node: NodeState): boolean => lenient || spreads.every(({ tally }) => tally.covers(node));
   return {
     scope: "cluster",

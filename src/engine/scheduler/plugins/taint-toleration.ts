@@ -70,6 +70,7 @@ export function taintConstraint(
 
 export const taintToleration: Plugin = {
   name: "TaintToleration",
+  readsOnlyNeeds: true,
   filter: ({ pod, cluster }) => ({ constraints: [taintConstraint(pod.shape.spec.tolerations, cluster.controlPlane)] }),
   scorer: ({ pod }) => ({
     scope: "node",

@@ -1,0 +1,64 @@
+// Thousands of workloads differ in their names, labels and images, and yet ask the same few things of a node.
+import type { Container, PodSpec } from "../../kube/pod-spec.js";
+import { Memo } from "../../util/memo.js";
+import type { Cluster } from "../cluster/cluster.js";
+import type { PodShape } from "../cluster/pod-shape.js";
+import type { Pod } from "../cluster/pod.js";
+
+/** What a pod asks of a node, whatever other pods and objects there are. */
+export class NodeNeeds {
+  /** It has nothing else, so whatever is compiled for it holds for every pod with these needs. */
+  readonly pod: Pod;
+  private readonly compiled = new Map<unknown, unknown>();
+
+  constructor(shape: PodShape) {
+    this.pod = { id: "", name: "", shape, phase: "Pending", ready: false, createdAt: 0 };
+  }
+
+  /** What `compile` makes of `pod`, worked out once for each key. */
+  once<T>(key: unknown, compile: (pod: Pod) => T): T {
+    let value = this.compiled.get(key);
+    if (value === undefined && !this.compiled.has(key)) this.compiled.set(key, (value = compile(this.pod)));
+    return value as T;
+  }
+}
+
+const needsIn = ({ resources, restartPolicy, restartPolicyRules }: Container): Container => ({
+  name: "",
+  resources,
+  restartPolicy,
+  restartPolicyRules,
+});
+
+function onlyNeeds({ spec, requests, scoredCpu, scoredMemory, hostPorts }: PodShape): PodShape {
+  const nodeAffinity = spec.affinity?.nodeAffinity;
+  const needs: PodSpec = {
+    schedulerName: spec.schedulerName,
+    nodeSelector: spec.nodeSelector,
+    affinity: nodeAffinity && { nodeAffinity },
+    tolerations: spec.tolerations,
+    containers: spec.containers.map(needsIn),
+    initContainers: spec.initContainers?.map(needsIn),
+    resources: spec.resources,
+    overhead: spec.overhead,
+    hostNetwork: spec.hostNetwork,
+    hostUsers: spec.hostUsers,
+  };
+  return { namespace: "", labels: {}, ownerId: undefined, priority: 0, terms: [], spec: needs, requests, scoredCpu, scoredMemory, hostPorts };
+}
+
+const newNeeds = (): { byShape: WeakMap<PodShape, NodeNeeds>; byContent: Memo<string, NodeNeeds> } => ({
+  byShape: new WeakMap(),
+  byContent: new Memo(2048),
+});
+
+export function needsOf(cluster: Cluster, shape: PodShape): NodeNeeds {
+  const { byShape, byContent } = cluster.derived(newNeeds, []);
+  let needs = byShape.get(shape);
+  if (needs) return needs;
+  const part = onlyNeeds(shape);
+  // The amounts follow from the spec.
+  needs = byContent.get(JSON.stringify([part.spec, part.hostPorts]), () => new NodeNeeds(part));
+  byShape.set(shape, needs);
+  return needs;
+}
