@@ -27,9 +27,16 @@ export interface Movement {
   delta: 1 | -1;
 }
 
+/** What a slot held before a trial. */
+interface PodNote {
+  slot: PodSlot;
+  pod: Pod | undefined;
+  notedAt: number;
+}
+
 interface Journal {
   depth: number;
-  pods: { slot: PodSlot; pod: Pod | undefined; notedAt: number }[];
+  pods: PodNote[];
   objects: Map<string, KubeObject | undefined>;
 }
 
@@ -165,13 +172,17 @@ export class Cluster {
     return () => {
       this.journal = undefined;
       journal.objects.forEach((object, id) => this.replaceObject(id, object));
-      for (const { slot, pod, notedAt } of journal.pods) {
-        slot.notedAt = notedAt;
-        this.replacePod(slot, pod);
-      }
+      // New pods go first and from the newest, which takes each off the end of its node's lists.
+      for (let at = journal.pods.length - 1; at >= 0; at--) if (!journal.pods[at]!.pod) this.restore(journal.pods[at]!);
+      for (const note of journal.pods) if (note.pod) this.restore(note);
       this.journal = outer;
       this.ofThisState = ofThisState;
     };
+  }
+
+  private restore({ slot, pod, notedAt }: PodNote): void {
+    slot.notedAt = notedAt;
+    this.replacePod(slot, pod);
   }
 
   private replacePod(slot: PodSlot, after: Pod | undefined): void {

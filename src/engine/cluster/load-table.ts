@@ -2,7 +2,9 @@ import { CPU, MEMORY } from "../../kube/resources.js";
 
 /** A row fills one cache line. */
 const ROW = 8;
-const [ALLOCATABLE, REQUESTED, SCORED] = [0, 2, 4];
+const ALLOCATABLE = 0;
+const REQUESTED = 2;
+const SCORED = 4;
 
 /** Whether the table has a column for this resource. */
 export const isTabled = (resource: number): boolean => resource === CPU || resource === MEMORY;

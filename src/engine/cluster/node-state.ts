@@ -1,7 +1,7 @@
 import type { Labels } from "../../kube/meta.js";
 import type { NodeObject } from "../../kube/objects.js";
 import { amountOf } from "../../kube/quantity.js";
-import { CPU, MEMORY, resourceIndex, totalsOf } from "../../kube/resources.js";
+import { PODS, CPU, MEMORY, resourceIndex, totalsOf } from "../../kube/resources.js";
 import type { Taint } from "../../kube/taints.js";
 import type { Pod } from "./pod.js";
 import { removeItem } from "../../util/remove-item.js";
@@ -29,6 +29,8 @@ export class NodeState {
   readonly requested: number[] = [0, 0, 0, 0];
   /** The length of `pods`, one memory access nearer. */
   podCount = 0;
+  /** The same for the allocatable pods. */
+  podLimit = 0;
   /** Grows whenever the record of one of its pods changes. */
   podChanges = 0;
   /** Those that hold resources: bound and not finished. */
@@ -53,6 +55,7 @@ export class NodeState {
     for (const [name, milli] of totalsOf(object.status?.allocatable ?? object.status?.capacity)) {
       grow(this.allocatable, resourceIndex(name))[resourceIndex(name)] = amountOf(name, milli);
     }
+    this.podLimit = this.allocatable[PODS]!;
     this.loads.setAllocatable(this.id, this.allocatable);
   }
 
@@ -84,6 +87,7 @@ export class NodeState {
   }
 
   free(resource: number): number {
+    if (isTabled(resource)) return this.loads.allocatable(this.id, resource) - this.loads.requested(this.id, resource);
     return (this.allocatable[resource] ?? 0) - (this.requested[resource] ?? 0);
   }
 }

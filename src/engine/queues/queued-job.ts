@@ -119,20 +119,18 @@ interface QueuedOwner {
   queue: QueueRef;
 }
 
-const newLastAnswer = (): { object?: KubeObject; asOf?: number; answer?: QueuedOwner } => ({});
+const newAnswers = (): { asOf?: number; byObject?: WeakMap<KubeObject, QueuedOwner | undefined> } => ({});
 
 /** The object that Kueue manages: this one or an owner, the outermost that names a queue. */
 export function queuedOwnerOf(cluster: Cluster, object: KubeObject): QueuedOwner | undefined {
   if (UNMANAGED_NAMESPACES.includes(object.metadata.namespace!) || isKueueAbsent(cluster, object)) return undefined;
-  // Replicas are created one after another, and each asks. Only a default queue makes the answer depend on pods.
-  const last = cluster.derived(newLastAnswer, []);
-  const { changeCount } = cluster.objects;
-  if (last.object !== object || last.asOf !== changeCount || cluster.objects.version("LocalQueue") > 0) {
-    last.answer = outermostQueued(cluster, object);
-    last.object = object;
-    last.asOf = changeCount;
-  }
-  return last.answer;
+  // Only a default queue makes the answer depend on pods.
+  if (cluster.objects.version("LocalQueue") > 0) return outermostQueued(cluster, object);
+  const known = cluster.derived(newAnswers, []);
+  if (known.asOf !== cluster.objects.changesBesideNodes) known.byObject = new WeakMap();
+  known.asOf = cluster.objects.changesBesideNodes;
+  if (!known.byObject!.has(object)) known.byObject!.set(object, outermostQueued(cluster, object));
+  return known.byObject!.get(object);
 }
 
 function outermostQueued(cluster: Cluster, object: KubeObject): QueuedOwner | undefined {

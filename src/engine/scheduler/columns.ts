@@ -2,7 +2,7 @@
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import type { Constraint, Scope } from "./plugin.js";
-import type { CompiledPod, WeightedScorer } from "./compiled-pod.js";
+import type { WeightedScorer } from "./compiled-pod.js";
 
 type Evaluate = (node: NodeState) => number | boolean;
 
@@ -85,8 +85,8 @@ export function columnName({ plugin, code, key }: Constraint): string {
 }
 
 /** The column of a scorer that has a key. */
-export function columnOfScorer({ cluster, profile }: CompiledPod, { name, scorer }: WeightedScorer): Column {
-  return sharedColumn(cluster, name, `${profile.schedulerName} ${scorer.key}`, scorer.scope);
+export function columnOfScorer(cluster: Cluster, { name, scorer }: WeightedScorer): Column {
+  return sharedColumn(cluster, name, scorer.key!, scorer.scope);
 }
 
 /** The current verdicts of a constraint that is shared. */

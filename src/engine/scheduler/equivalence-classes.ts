@@ -2,7 +2,6 @@ import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import { NO_DOMAIN, type DomainTally } from "../cluster/topology.js";
 import { formatTaint } from "../../kube/taints.js";
-import { refine } from "./partition.js";
 import { columnName, idsPassing, isShared, passesEverywhere, verdictsOf } from "./columns.js";
 import type { CompiledPod } from "./compiled-pod.js";
 import type { Constraint } from "./plugin.js";
@@ -41,22 +40,34 @@ function amountsOf(cluster: Cluster, resource: number): Int32Array {
   });
 }
 
+/** Room to number the pairs of a class and a value, where they are few. */
+const pairNumbers = new Int32Array(1 << 16);
+
 /** Divides the nodes into classes. Each `splitBy` refines them with an array of values indexed by node id. */
 class NodeClasses {
   private readonly classes: Int32Array;
-  private readonly digits: Int32Array;
   private count = 1;
 
   constructor(private readonly ids: Int32Array) {
     this.classes = new Int32Array(ids.length);
-    this.digits = new Int32Array(ids.length);
   }
 
-  /** Nodes that are flagged in `spared` are not split by these values. */
+  /**
+   * @param spared Nodes that are flagged here stay in their classes, which all others leave.
+   */
   splitBy(values: Int32Array, spared?: Int32Array): void {
-    const { ids, digits } = this;
-    for (let at = 0; at < ids.length; at++) digits[at] = spared?.[ids[at]!] ? -2 : values[ids[at]!]!;
-    this.count = refine(this.classes, this.count, digits);
+    const { ids, classes, count } = this;
+    const large = new Map<number, number>();
+    let used = 0;
+    for (let at = 0; at < ids.length; at++) {
+      const id = ids[at]!;
+      if (spared !== undefined && spared[id] !== 0) continue;
+      const pair = (values[id]! - NO_DOMAIN) * count + classes[at]!;
+      if (pair >= 0 && pair < pairNumbers.length) {
+        if (pair >= used) pairNumbers.fill(0, used, (used = pair + 1));
+        classes[at] = pairNumbers[pair] ||= this.count++;
+      } else classes[at] = large.get(pair) ?? large.set(pair, this.count++).get(pair)!;
+    }
   }
 
   groups(nodes: readonly NodeState[]): NodeState[][] {
@@ -84,9 +95,9 @@ function verdictsFor(cluster: Cluster, constraint: Constraint): Int32Array | und
 
 /** `tally.markOf` for every node, by node id. */
 function marksOf(tally: DomainTally): Int32Array {
-  const { domainOf, perNode } = tally.topology;
+  const { domainOf, perNode, complete } = tally.topology;
   if (!perNode) return domainOf;
-  const marks = domainOf.map((domain) => Math.min(domain, 0));
+  const marks = complete ? new Int32Array(domainOf.length) : domainOf.map((domain) => Math.min(domain, 0));
   for (const node of tally.touched) marks[node.id] = tally.markOf(node) ?? NO_DOMAIN;
   return marks;
 }
@@ -101,7 +112,7 @@ function sortNodes({ cluster, constraints }: CompiledPod): NodeState[][] {
     for (const tally of tallies ?? []) nodeClasses.splitBy(marksOf(tally));
     const verdicts = verdictsFor(cluster, constraint);
     if (!verdicts) continue;
-    nodeClasses.splitBy(verdicts);
+    if (seesLabels?.length === 0) nodeClasses.splitBy(verdicts, verdicts);
     const amounts = seesResource === undefined ? undefined : amountsOf(cluster, seesResource);
     for (const seen of seesLabels?.map((key) => cluster.topology(key).domainOf) ?? [amounts ?? singly])
       nodeClasses.splitBy(seen, verdicts);

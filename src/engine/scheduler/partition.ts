@@ -48,7 +48,7 @@ export function partitionFor(
   if (!topologies || !scorers.every(({ scorer }) => isStatic(scorer))) return make();
   let key = "";
   for (const it of fixed) key += `${verdictsOf(compiled.cluster, it).serial} `;
-  for (const it of scorers) key += `${columnOfScorer(compiled, it).serial} `;
+  for (const it of scorers) key += `${columnOfScorer(compiled.cluster, it).serial} `;
   for (const it of topologies) key += `\n${it.key} ${it.perNode}`;
   return compiled.cluster.derived(newPartitions, ["Node"]).get(key, make);
 }
@@ -69,7 +69,7 @@ function newPartition(
   }
   for (const entry of scorers) {
     const { scorer } = entry;
-    const column = scorer.key === undefined ? undefined : columnOfScorer(compiled, entry);
+    const column = scorer.key === undefined ? undefined : columnOfScorer(cluster, entry);
     column?.refresh(cluster, (node) => scorer.score(node));
     if (column && !column.varies) continue;
     const digits = column ? gathered(column.values, ids) : ids.map((id) => scorer.score(cluster.nodesById[id]!));
@@ -88,7 +88,7 @@ function gathered(values: Int32Array, ids: Int32Array): Int32Array {
  * Splits classes in place, and returns their new count. Two positions stay in one class only if they have the same
  * digit.
  */
-export function refine(classes: Int32Array, classCount: number, digits: Int32Array): number {
+function refine(classes: Int32Array, classCount: number, digits: Int32Array): number {
   let min = digits[0] ?? 0;
   let max = min;
   for (let at = 0; at < classes.length; at++) {

@@ -4,6 +4,9 @@ const NO_NODES = new Int32Array(0);
 /** Room for the best nodes so far, of which a search throws most away. */
 let found = NO_NODES;
 
+/** The number of a class of the partition stands for the bucket that its nodes start in. */
+export type BucketKey = number | string;
+
 /** Nodes that are equivalent for one pod, except for their absolute score: the part that needs no normalising. */
 export class ScoreBucket {
   size: number;
@@ -27,29 +30,27 @@ export class ScoreBucket {
 export class ScoreBuckets {
   /** The absolute score by node id. The caller sets it for all nodes, and updates a node's before `add`. */
   readonly absoluteScores: Int32Array;
-  private readonly byKey = new Map<string, ScoreBucket>();
+  private readonly byKey = new Map<BucketKey, ScoreBucket>();
   private readonly buckets: ScoreBucket[];
   /** By node id: its bucket's index plus one, or 0 for none. */
   private readonly bucketOf: Int32Array;
 
   /**
    * @param order Each node's position in name order, by node id.
-   * @param keyOf The key of the bucket that a node starts in.
    * @param spent Buckets that are no longer used. Reusing their arrays avoids garbage collection over thousands of
    * workloads.
    */
   constructor(
     private readonly order: Int32Array,
-    { members, classOf }: Partition,
-    keyOf: (id: number) => string,
+    readonly partition: Partition,
     spent?: ScoreBuckets,
   ) {
+    const { members, classOf } = partition;
     const old = spent?.absoluteScores.length === order.length ? spent : undefined;
     this.absoluteScores = old?.absoluteScores ?? new Int32Array(order.length);
     this.bucketOf = old?.bucketOf ?? new Int32Array(order.length);
     this.bucketOf.set(classOf);
     this.buckets = members.map((ids, index) => new ScoreBucket(index, ids));
-    for (const bucket of this.buckets) this.byKey.set(keyOf(bucket.initial[0]!), bucket);
   }
 
   /** All buckets. Those that are not empty have their `leaders` up to date. */
@@ -72,8 +73,14 @@ export class ScoreBuckets {
     }
   }
 
-  add(id: number, key: string): void {
-    let bucket = this.byKey.get(key);
+  move(id: number, key: BucketKey): void {
+    this.remove(id);
+    this.add(id, key);
+  }
+
+  add(id: number, key: BucketKey): void {
+    const isClass = typeof key === "number" && key <= this.partition.members.length;
+    let bucket = isClass ? this.buckets[key - 1] : this.byKey.get(key);
     if (!bucket) {
       this.byKey.set(key, (bucket = new ScoreBucket(this.buckets.length)));
       this.buckets.push(bucket);
@@ -84,8 +91,10 @@ export class ScoreBuckets {
     bucket.added.push(id);
     bucket.size++;
     if (leaders.length === 0 || score < bucket.top) return;
-    if (score > bucket.top) Object.assign(bucket, { top: score, leaders: [id] });
-    else leaders.splice(leaders.findLastIndex((other) => this.order[other]! > this.order[id]!) + 1, 0, id);
+    if (score > bucket.top) {
+      bucket.top = score;
+      bucket.leaders = [id];
+    } else leaders.splice(leaders.findLastIndex((other) => this.order[other]! > this.order[id]!) + 1, 0, id);
   }
 
   /** Does nothing if the node is in no bucket. */

@@ -2,7 +2,7 @@ import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
 import type { Pod } from "../cluster/pod.js";
 import type { DomainTally } from "../cluster/topology.js";
-import { ScoreBuckets, type ScoreBucket } from "./score-buckets.js";
+import { ScoreBuckets, type BucketKey, type ScoreBucket } from "./score-buckets.js";
 import { isShared, passesEverywhere, sharedColumn, verdictsOf } from "./columns.js";
 import { normalized, rangeOf } from "./normalize.js";
 import { CompiledPod, type WeightedScorer } from "./compiled-pod.js";
@@ -167,7 +167,7 @@ export class Shortlist {
       buckets.remove(node.id);
       if (!passesAll(this.byNode, node)) continue;
       buckets.absoluteScores[node.id] = weightedSum(this.absolute, node);
-      buckets.add(node.id, this.isNominated(node) ? `only ${node.name}` : this.keyOf(node));
+      buckets.add(node.id, this.isNominated(node) ? `only ${node.name}` : this.keyOf(node, buckets));
     }
     this.moved = [];
     return buckets;
@@ -197,25 +197,29 @@ export class Shortlist {
     return count;
   }
 
-  /** The key of the node's bucket. With `asIfEmpty`, as if the node held none of the counted pods. */
-  private keyOf(node: NodeState, asIfEmpty = false): string {
-    let key = this.tallies ? "" : node.name;
-    for (const tally of this.tallies ?? [])
-      key += `${asIfEmpty && tally.topology.perNode && tally.covers(node) ? 0 : tally.markOf(node)} `;
-    for (const { scorer } of this.localRelative) key += ` ${scorer.score(node)}`;
+  /** The key of the node's bucket. For a node that holds no counted pod, that is its class in the partition. */
+  private keyOf(node: NodeState, { partition }: ScoreBuckets): BucketKey {
+    let key: BucketKey = partition.classOf[node.id]!;
+    if (!this.tallies || key === 0) return node.name;
+    for (let at = 0; at < this.tallies.length; at++) {
+      const tally = this.tallies[at]!;
+      const count = tally.topology.perNode ? tally.at(node) : 0;
+      if (count === 0) continue;
+      // Nearly always one tally counts a few pods there, and a number is quicker to look up.
+      const isSmall: boolean = key === partition.classOf[node.id] && count > 0 && count < 1024;
+      key = isSmall ? (key as number) + (partition.members.length + 1) * (count * this.tallies.length + at) : `${key} ${at}:${count}`;
+    }
+    for (const { scorer } of this.localRelative) if (!isStatic(scorer)) key = `${key} =${scorer.score(node)}`;
     return key;
   }
 
   /**
-   * Builds all buckets from shared columns. The few nodes that hold counted pods are left in `moved` for `refresh` to
-   * correct.
+   * Builds all buckets from shared columns, and then moves the few nodes that hold counted pods.
    */
   private sortAll(): ScoreBuckets {
     const { cluster } = this.compiled;
-    const { nodesById } = cluster;
     const partition = partitionFor(this.compiled, this.tallies, this.localRelative);
-    const keyOf = (id: number): string => this.keyOf(nodesById[id]!, true);
-    const buckets = new ScoreBuckets(cluster.derived(nameOrder, NODES), partition, keyOf, this.buckets ?? this.spare);
+    const buckets = new ScoreBuckets(cluster.derived(nameOrder, NODES), partition, this.buckets ?? this.spare);
     for (const constraint of this.byNode) {
       if (isStatic(constraint) || passesEverywhere(cluster, constraint)) continue;
       if (isShared(constraint)) buckets.keepFlagged(verdictsOf(cluster, constraint).values);
@@ -223,8 +227,8 @@ export class Shortlist {
         for (const node of cluster.nodes) if (buckets.has(node.id) && !constraint.check(node)) buckets.remove(node.id);
     }
     const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined && scorer.scoreById);
-    let key = this.compiled.profile.schedulerName;
-    for (const { name, scorer } of shared) key += `\n${name} ${scorer.key}`;
+    let key = "";
+    for (const { name, scorer } of shared) key += `${name} ${scorer.key}\n`;
     const sum = sharedColumn(cluster, "sum of scores", key, "load");
     sum.refreshById(cluster, (id) => {
       let total = 0;
@@ -233,9 +237,9 @@ export class Shortlist {
     });
     buckets.absoluteScores.set(sum.values);
     for (const entry of this.absolute) if (!shared.includes(entry)) this.addScores(entry, buckets);
-    // A node that comes twice does no harm.
+    for (const { touched } of this.tallies ?? [])
+      for (const node of touched) if (buckets.has(node.id)) buckets.move(node.id, this.keyOf(node, buckets));
     this.moved = [];
-    for (const { touched } of this.tallies ?? []) for (const node of touched) this.moved.push(node);
     this.nominated.clear();
     return buckets;
   }
@@ -254,7 +258,7 @@ export class Shortlist {
 
 function weightedSum(scorers: readonly WeightedScorer[], node: NodeState): number {
   let sum = 0;
-  for (const { scorer, weight } of scorers) sum += weight * scorer.score(node);
+  for (const { scorer, weight } of scorers) sum += weight * (scorer.scoreById?.(node.id) ?? scorer.score(node));
   return sum;
 }
 

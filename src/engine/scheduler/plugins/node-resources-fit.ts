@@ -4,7 +4,7 @@ import type { Path } from "../../../kube/meta.js";
 import { containersOf, type PodSpec } from "../../../kube/pod-spec.js";
 import { formatAmount, milliOf } from "../../../kube/quantity.js";
 import type { Release } from "../../../kube/release.js";
-import { isExtended, PODS } from "../../../kube/resources.js";
+import { isExtended } from "../../../kube/resources.js";
 import type { Constraint, Plugin } from "../plugin.js";
 import { fitScorer } from "./resource-scores.js";
 import { Memo } from "../../../util/memo.js";
@@ -19,13 +19,13 @@ export const podCountConstraint: Constraint = {
   title: "PODS",
   wanted: "a free pod slot",
   subject: { type: "resource", name: "pods", amount: 1 },
-  check: (node) => node.podCount < node.allocatable[PODS]!,
+  check: (node) => node.podCount < node.podLimit,
   observe: (node) => ({
     reason: "Too many pods",
     unresolvable: false,
-    lasting: node.allocatable[PODS] === 0,
-    found: `${node.podCount} of ${node.allocatable[PODS]}`,
-    message: `node runs ${node.podCount} of at most ${node.allocatable[PODS]} pods`,
+    lasting: node.podLimit === 0,
+    found: `${node.podCount} of ${node.podLimit}`,
+    message: `node runs ${node.podCount} of at most ${node.podLimit} pods`,
   }),
 };
 

@@ -4,7 +4,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { isTabled } from "../../cluster/load-table.js";
 import type { ScoringStrategy } from "../../../kube/profile.js";
 import { amountOf, percentOf } from "../../../kube/quantity.js";
-import { podRequests, resourceIndex, SCORING_DEFAULTS } from "../../../kube/resources.js";
+import { CPU, MEMORY, podRequests, resourceIndex, SCORING_DEFAULTS } from "../../../kube/resources.js";
 import type { Plugin, PluginContext, Scorer } from "../plugin.js";
 import type { PodShape } from "../../cluster/pod-shape.js";
 
@@ -48,13 +48,26 @@ function requestedOn({ loads, nodesById }: Cluster, id: number, resource: number
   return isTabled(resource) ? loads.requested(id, resource) : (nodesById[id]!.requested[resource] ?? 0);
 }
 
-function loadScorer(demands: readonly Demand[], scoreById: (id: number) => number): Scorer {
-  let key = "";
-  for (const { index, amount } of demands) key += `${index}=${amount},`;
-  return { scope: "load", key, normalization: "none", score: ({ id }) => scoreById(id), scoreById };
+/** Nearly every profile weighs CPU and memory alike, and nothing else. Without a loop that is three times as quick. */
+function isUsual(demands: readonly Demand[]): demands is [Demand, Demand] {
+  const [first, second] = demands;
+  return demands.length === 2 && first!.index === CPU && second!.index === MEMORY && first!.weight === second!.weight && first!.weight > 0;
 }
 
-export function fitScorer({ pod, profile, cluster }: PluginContext): Scorer {
+type ScoreById = (id: number) => number;
+
+function loadScorer({ profile }: PluginContext, demands: readonly Demand[], reference: ScoreById, scoreById: ScoreById): Scorer {
+  const key = [profile.schedulerName, ...demands.map(({ index, amount }) => `${index}=${amount}`)].join();
+  return { scope: "load", key, normalization: "none", score: ({ id }) => reference(id), scoreById };
+}
+
+function shareOf(wanted: number, capacity: number, countsFree: boolean): number {
+  const used = wanted < capacity ? wanted : capacity;
+  return percentOf(countsFree ? capacity - used : used, capacity);
+}
+
+export function fitScorer(context: PluginContext): Scorer {
+  const { pod, profile, cluster } = context;
   const { type, resources, shape } = profile.fit.strategy;
   // Unlike the filter and the balance score, this score does not see the incoming pod's pod-level requests.
   const { spec } = pod.shape;
@@ -65,23 +78,32 @@ export function fitScorer({ pod, profile, cluster }: PluginContext): Scorer {
   );
   const byShape = type === "RequestedToCapacityRatio";
   const countsFree = type === "LeastAllocated";
-  return loadScorer(demands, (id) => {
-      let sum = 0;
-      let weights = 0;
-      for (const { index, amount, weight } of demands) {
-        const capacity = allocatableOn(cluster, id, index);
-        if (capacity === 0) continue;
-        const held = isTabled(index) ? cluster.loads.scored(id, index) : requestedOn(cluster, id, index);
-        const used = Math.min(capacity, held + amount);
-        const share = percentOf(countsFree ? capacity - used : used, capacity);
-        const score = byShape ? alongShape(shape, share) : share;
-        if (byShape && score === 0) continue;
-        sum += score * weight;
-        weights += weight;
-      }
-      if (weights === 0) return 0;
-      return byShape ? Math.round(sum / weights) : Math.trunc(sum / weights);
-    });
+  const score = (id: number): number => {
+    let sum = 0;
+    let weights = 0;
+    for (const { index, amount, weight } of demands) {
+      const capacity = allocatableOn(cluster, id, index);
+      if (capacity === 0) continue;
+      const held = isTabled(index) ? cluster.loads.scored(id, index) : requestedOn(cluster, id, index);
+      const share = shareOf(held + amount, capacity, countsFree);
+      const score = byShape ? alongShape(shape, share) : share;
+      if (byShape && score === 0) continue;
+      sum += score * weight;
+      weights += weight;
+    }
+    if (weights === 0) return 0;
+    return byShape ? Math.round(sum / weights) : Math.trunc(sum / weights);
+  };
+  if (byShape || !isUsual(demands)) return loadScorer(context, demands, score, score);
+  const { loads } = cluster;
+  const [{ amount: cpu }, { amount: memory }] = demands;
+  return loadScorer(context, demands, score, (id) => {
+    const cpus = loads.allocatable(id, CPU);
+    const bytes = loads.allocatable(id, MEMORY);
+    if (cpus === 0 || bytes === 0) return score(id);
+    const ofCpu = shareOf(loads.scored(id, CPU) + cpu, cpus, countsFree);
+    return (ofCpu + shareOf(loads.scored(id, MEMORY) + memory, bytes, countsFree)) >> 1;
+  });
 }
 
 /**
@@ -95,7 +117,8 @@ function balance(cluster: Cluster, id: number, demands: Demand[], withPod: boole
     if (capacity === 0) continue;
     total += fills[count++] = Math.min(1, (requestedOn(cluster, id, index) + (withPod ? amount : 0)) / capacity);
   }
-  let deviation = count === 2 ? Math.abs((fills[0]! - fills[1]!) / 2) : 0;
+  if (count === 2) return balanceOfTwo(fills[0]!, fills[1]!);
+  let deviation = 0;
   if (count > 2) {
     const mean = total / count;
     let squares = 0;
@@ -105,19 +128,37 @@ function balance(cluster: Cluster, id: number, demands: Demand[], withPod: boole
   return Math.trunc((1 - deviation) * 100);
 }
 
+function balanceOfTwo(first: number, second: number): number {
+  return Math.trunc((1 - Math.abs(((first < 1 ? first : 1) - (second < 1 ? second : 1)) / 2)) * 100);
+}
+
+const changeScore = (before: number, after: number): number => 50 + Math.trunc((50 + after - before) / 2);
+
 export const balancedAllocation: Plugin = {
   name: "NodeResourcesBalancedAllocation",
   readsOnlyNeeds: true,
-  scorer({ pod, profile, cluster }) {
+  scorer(context) {
+  const { pod, profile, cluster } = context;
  const { balanceSkipsBestEffort, balanceScoresTheChange } = cluster.controlPlane;
     const resources = profile.balancedResources.map((name) => ({ name }));
     const demands = demandsOf(resources, (name) => requestedAmount(pod.shape, name));
     if (balanceSkipsBestEffort && demands.every(({ amount }) => amount === 0)) return undefined;
     const fills = demands.map(() => 0.5);
-    return loadScorer(demands, (id) => {
-        const after = balance(cluster, id, demands, true, fills);
-        if (!balanceScoresTheChange) return after;
-        return 50 + Math.trunc((50 + after - balance(cluster, id, demands, false, fills)) / 2);
+    const score = (id: number): number => {
+      const after = balance(cluster, id, demands, true, fills);
+      return balanceScoresTheChange ? changeScore(balance(cluster, id, demands, false, fills), after) : after;
+    };
+    if (!isUsual(demands)) return loadScorer(context, demands, score, score);
+    const { loads } = cluster;
+    const [{ amount: cpu }, { amount: memory }] = demands;
+    return loadScorer(context, demands, score, (id) => {
+      const cpus = loads.allocatable(id, CPU);
+      const bytes = loads.allocatable(id, MEMORY);
+      if (cpus === 0 || bytes === 0) return score(id);
+      const heldCpus = loads.requested(id, CPU);
+      const heldBytes = loads.requested(id, MEMORY);
+      const after = balanceOfTwo((heldCpus + cpu) / cpus, (heldBytes + memory) / bytes);
+      return balanceScoresTheChange ? changeScore(balanceOfTwo(heldCpus / cpus, heldBytes / bytes), after) : after;
     });
   },
 };
