@@ -164,5 +164,5 @@ export class Gangs {
   }
 }
 
-const isBeingCleared = ({ pods }: Cluster, { nominatedNode }: Pod): boolean =>
-  nominatedNode !== undefined && pods.boundTo(nominatedNode).some(({ terminating }) => terminating);
+const isBeingCleared = (cluster: Cluster, { nominatedNode }: Pod): boolean =>
+  nominatedNode !== undefined && cluster.boundTo(nominatedNode).some(({ terminating }) => terminating);

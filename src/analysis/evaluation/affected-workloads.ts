@@ -71,7 +71,7 @@ export function affectedWorkloads(
 
   const nodes = nodeNamesIn(touched);
   const isCordon = step.verb === "cordon" || step.verb === "drain";
-  for (const pod of nodes.flatMap((name) => [...cluster.pods.boundTo(name)]))
+  for (const pod of nodes.flatMap((name) => cluster.boundTo(name)))
     if (!isCordon || pod.shape.owner?.kind !== "DaemonSet") ids.add(workloadIdOf(cluster, pod));
   const altered = accepted.filter((it) => isModelled(it.object) && isChange(it)).map(({ id }) => id);
   const shared = [...(effect.deleted ?? []), ...altered].map(parseId);

@@ -5,7 +5,7 @@ import { valueMeets, type Requirement } from "../../kube/selector.js";
 import { isPassingTaint, type Taint, type Toleration } from "../../kube/taints.js";
 import { editDistance } from "../../input/manifest/spelling.js";
 import type { Repair } from "../repair.js";
-import { Memo } from "../../util/memo.js";
+import { memoized } from "../../util/memo.js";
 
 /** Old keys of labels and taints, with their successors. */
 export const DEPRECATED_KEYS: ReadonlyMap<string, string> = new Map([
@@ -104,12 +104,11 @@ export function trustInLabel(
 }
 
 // Thousands of nodes have the same few values.
-const valueLikenesses = new Memo<string, Likeness | undefined>(1024);
+const likenessesTo = memoized((written: string) => memoized((actual: string) => wordLikeness(written, actual), 64), 256);
 
 function valueLikeness(node: NodeState, key: string, written: string, actual: string): Likeness | undefined {
   if (key === HOSTNAME_LABEL && written === node.name) return "node-name";
-  if (written + actual === "true") return "flag";
-  return valueLikenesses.get(`${written}\n${actual}`, () => wordLikeness(written, actual));
+  return written + actual === "true" ? "flag" : likenessesTo(written)(actual);
 }
 
 /** Repairs for a field that names an object which does not exist, when one with nearly that name does. */

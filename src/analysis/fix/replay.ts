@@ -126,7 +126,7 @@ export function placementOf({ desired, scheduled, unknown, needsNode, placed }: 
 /** The check of a cluster, for one object, the workloads that lost pods, and those on the nodes that changed. */
 function narrowClusterCheck(after: CheckContext, id: string, changedNodes: readonly KubeObject[]): CheckContext {
   const { cluster, simulator } = after;
-  const tenants = changedNodes.flatMap(({ metadata }) => [...cluster.pods.boundTo(metadata.name)]);
+  const tenants = changedNodes.flatMap(({ metadata }) => cluster.boundTo(metadata.name));
   const ids = new Set([
     id,
     ...simulator.events.filter(({ type }) => type === "removed").map(({ workloadId }) => workloadId),

@@ -6,26 +6,21 @@ import { ObjectStore } from "./object-store.js";
 import { Observation } from "./observation.js";
 import { PodIndex } from "./pod-index.js";
 import { isFinished, type Pod } from "./pod.js";
-import { Recent } from "./recent.js";
+import { Movements } from "./movements.js";
 import type { ServerAnswers } from "./server-answers.js";
 import { buildTopology, type Topology } from "./topology.js";
 import { ChangeOrder } from "./change-order.js";
 import type { PodSlot } from "./shape-pods.js";
 import { LoadTable } from "./load-table.js";
 import { ImageIndex } from "./image-index.js";
+import { OwnerGraph } from "./owner-graph.js";
+import { WeightlessPods } from "./weightless-pods.js";
 
 export type Change =
   | { type: "put"; object: KubeObject }
   | { type: "delete"; id: string }
   | { type: "put-pod"; pod: Pod }
   | { type: "delete-pod"; id: string };
-
-/** A pod began or ceased to weigh on a node. */
-export interface Movement {
-  pod: Pod;
-  node: NodeState;
-  delta: 1 | -1;
-}
 
 /** What a slot held before a trial. */
 interface PodNote {
@@ -42,11 +37,12 @@ interface Journal {
 
 /** Indexed cluster state. `apply` is its only writer. */
 export class Cluster {
-  readonly pods = new PodIndex();
-  readonly objects = new ObjectStore();
+  readonly owners = new OwnerGraph();
+  readonly pods = new PodIndex(this.owners);
+  readonly objects = new ObjectStore(this.owners);
   readonly loads = new LoadTable();
   readonly images = new ImageIndex();
-  readonly movements = new Recent<Movement>();
+  readonly movements = new Movements();
   /** Each node that was added or changed. */
   readonly nodeChanges = new ChangeOrder();
   /** Those too, and each node that a pod came to or left. */
@@ -57,6 +53,7 @@ export class Cluster {
   serverAnswers: ServerAnswers | undefined;
   /** Holds removed nodes too, so that a node keeps its id when its removal is undone. */
   private readonly slots = new Map<string, NodeState>();
+  private readonly weightless = new WeightlessPods();
   private slotsByName: NodeState[] = [];
   private sortedNodes: NodeState[] | undefined;
   private readonly topologies = new Map<string, Topology>();
@@ -94,6 +91,11 @@ export class Cluster {
   /** The node that a pod weighs on. */
   nodeOf(pod: Pod): NodeState | undefined {
     return isFinished(pod) ? undefined : this.node(pod.nodeName);
+  }
+
+  /** Finished pods too, and whether or not the node exists. */
+  boundTo(nodeName: string): Pod[] {
+    return (this.slots.get(nodeName)?.pods ?? []).concat(this.weightless.on(nodeName));
   }
 
   captured(kind: string): boolean {
@@ -198,19 +200,21 @@ export class Cluster {
       slot.node = after?.nodeName === undefined ? undefined : this.slots.get(after.nodeName);
     this.pods.replace(slot, after);
     const to = slot.home;
-    from?.account(before!, -1);
-    to?.account(after!, 1);
+    if (from) from.account(before!, -1);
+    else if (before?.nodeName !== undefined) this.weightless.update(before, -1);
+    if (to) to.account(after!, 1);
+    else if (after?.nodeName !== undefined) this.weightless.update(after, 1);
     if (from) from.podChanges++;
     if (to) to.podChanges++;
     if (from === to && before?.shape === after?.shape && !before?.terminating === !after?.terminating) return;
-    if (from) this.logMovement({ pod: before!, node: from, delta: -1 });
-    if (to) this.logMovement({ pod: after!, node: to, delta: 1 });
+    if (from) this.logMovement(before!, from, -1);
+    if (to) this.logMovement(after!, to, 1);
   }
 
-  private logMovement(movement: Movement): void {
+  private logMovement(pod: Pod, node: NodeState, delta: 1 | -1): void {
     // The log holds on to deleted pods, and a reader that is further behind is quicker to rebuild than to catch up.
-    this.movements.push(movement, Math.min(20_000, 500 + this.slots.size + (this.pods.size >> 2)));
-    this.loadChanges.note(movement.node.id);
+    this.movements.push(pod, node, delta, Math.min(20_000, 500 + this.slots.size + (this.pods.size >> 2)));
+    this.loadChanges.note(node.id);
   }
 
   private replaceObject(id: string, after: KubeObject | undefined): void {
@@ -230,7 +234,7 @@ export class Cluster {
     if (!node) {
       this.nodesById.push((node = new NodeState(this.slots.size, object, this.loads)));
       this.slots.set(name, node);
-      for (const { id } of this.pods.boundTo(name)) this.pods.slotFor(id).node = node;
+      for (const { id } of this.weightless.on(name)) this.pods.slotFor(id).node = node;
     } else if (before !== object) node.describe(object);
     this.images.update(node, before);
     this.nodeChanges.note(node.id);
@@ -238,12 +242,15 @@ export class Cluster {
     if (node.present) return;
     node.present = true;
     this.sortedNodes = undefined;
-    for (const pod of this.pods.boundTo(name)) if (!isFinished(pod)) node.account(pod, 1);
+    const bound = this.weightless.on(name);
+    for (const pod of bound) if (!isFinished(pod)) node.account(pod, 1);
+    this.weightless.set(name, bound.filter(isFinished));
   }
 
   private removeNode(node: NodeState): void {
     node.present = false;
     this.sortedNodes = undefined;
+    this.weightless.set(node.name, this.boundTo(node.name));
     node.empty();
   }
 }

@@ -1,14 +1,12 @@
 import { controllerOf, objectId, type KubeObject } from "../../kube/meta.js";
-import { SetIndex } from "./set-index.js";
+import { NO_ITEMS, SetIndex } from "./set-index.js";
+import { type OwnerGraph } from "./owner-graph.js";
 
 type KeysOf = (object: never) => readonly string[];
 
 /** Every object but the pods, as plain data that nobody mutates. Callers name the type that they expect of a kind. */
 export class ObjectStore {
-  private readonly byId = new Map<string, KubeObject>();
   private readonly byScope = new SetIndex<string, KubeObject>();
-  private readonly byOwner = new SetIndex<string, KubeObject>();
-  private readonly owners = new Map<string, string>();
   private readonly byKey = new Map<KeysOf, { kind: string; index: SetIndex<string, KubeObject> }>();
   private readonly versions = new Map<string, number>();
 
@@ -17,12 +15,14 @@ export class ObjectStore {
   /** The same, but for those of Nodes. */
   changesBesideNodes = 0;
 
+  constructor(private readonly graph: OwnerGraph) {}
+
   get<T extends KubeObject = KubeObject>(kind: string, namespace: string | undefined, name: string): T | undefined {
     return this.versions.has(kind) ? this.withId<T>(objectId(kind, namespace, name)) : undefined;
   }
 
   withId<T extends KubeObject = KubeObject>(id: string): T | undefined {
-    return this.byId.get(id) as T | undefined;
+    return this.graph.get(id)?.object as T | undefined;
   }
 
   list<T extends KubeObject = KubeObject>(kind: string, namespace?: string): T[] {
@@ -32,18 +32,18 @@ export class ObjectStore {
   }
 
   ownedBy<T extends KubeObject = KubeObject>(ownerId: string, kind: string): T[] {
-    const owned: T[] = [];
-    for (const object of this.byOwner.get(ownerId)) if (object.kind === kind) owned.push(object as T);
-    return owned;
+    return this.childrenOf(ownerId).filter((object) => object.kind === kind) as T[];
   }
 
   childrenOf(ownerId: string): KubeObject[] {
-    return [...this.byOwner.get(ownerId)];
+    const children: KubeObject[] = [];
+    for (const { object } of this.graph.get(ownerId)?.children ?? NO_ITEMS) children.push(object!);
+    return children;
   }
 
   /** The id of the controller of the object with this id. */
   ownerOf(id: string): string | undefined {
-    return this.owners.get(id);
+    return this.graph.get(id)?.owner?.id;
   }
 
   /** The objects of a kind that `keysOf` gives this key. Pass the same function each time: it names the index. */
@@ -57,7 +57,7 @@ export class ObjectStore {
   }
 
   all(): Iterable<KubeObject> {
-    return this.byId.values();
+    return this.graph.objects();
   }
 
   /** Grows with every change to the kind, undoing included, so a cache can tell that it is stale. */
@@ -69,23 +69,16 @@ export class ObjectStore {
   replace(id: string, before: KubeObject | undefined, after: KubeObject | undefined): void {
     this.changeCount++;
     if ((after ?? before)!.kind !== "Node") this.changesBesideNodes++;
-    if (before) this.index(id, before, -1);
-    if (after) this.index(id, after, 1);
-    if (after) this.byId.set(id, after);
-    else this.byId.delete(id);
+    if (before) this.index(before, -1);
+    if (after) this.index(after, 1);
+    this.graph.setObject(id, after, after && ownerIdOf(after));
   }
 
-  private index(id: string, object: KubeObject, delta: 1 | -1): void {
+  private index(object: KubeObject, delta: 1 | -1): void {
     const { kind, metadata } = object;
     this.versions.set(kind, this.version(kind) + 1);
     this.byScope.update(kind, object, delta);
     if (metadata.namespace) this.byScope.update(`${kind}/${metadata.namespace}`, object, delta);
-    const owner = ownerIdOf(object);
-    if (owner) {
-      this.byOwner.update(owner, object, delta);
-      if (delta > 0) this.owners.set(id, owner);
-      else this.owners.delete(id);
-    }
     for (const [keysOf, keyed] of this.byKey)
       if (keyed.kind === kind) for (const key of keysOf(object as never)) keyed.index.update(key, object, delta);
   }

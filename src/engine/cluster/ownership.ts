@@ -8,6 +8,7 @@ import type { Cluster } from "./cluster.js";
 import type { Pod } from "./pod.js";
 import type { PodShape } from "./pod-shape.js";
 import { podsIn, type ShapePods } from "./shape-pods.js";
+import { NO_ITEMS } from "./set-index.js";
 
 /** Owner references can form a circle, so a walk along them ends here. */
 const MAX_OWNERS = 6;
@@ -43,12 +44,10 @@ function operatorNamedBy(cluster: Cluster, namespace: string, labels: Labels): s
 }
 
 /** The id of the topmost owner of an object that makes pods; the object's own if it has none. */
-export function topOwnerOf({ objects }: Cluster, id: string): string {
+export function topOwnerOf({ owners }: Cluster, id: string): string {
   let top = id;
-  for (let at = objects.ownerOf(id), hops = 0; at && hops < MAX_OWNERS; at = objects.ownerOf(at), hops++) {
-    const owner = objects.withId(at);
-    if (owner && makesPods(owner)) top = at;
-  }
+  for (let at = owners.get(id)?.owner, hops = 0; at && hops < MAX_OWNERS; at = at.owner, hops++)
+    if (at.object && makesPods(at.object)) top = at.id;
   return top;
 }
 
@@ -112,11 +111,11 @@ export function podsOfWorkload(cluster: Cluster, id: string): Pod[] {
 }
 
 /** The pods that an object owns itself or through its revisions, by shape. */
-export function groupsBelow({ pods, objects }: Cluster, id: string): ShapePods[] {
-  const groups = [...pods.groupsOwnedBy(id)];
-  const children = objects.childrenOf(id);
-  for (const kind of REVISION_KINDS)
-    for (const child of children)
-      if (child.kind === kind) for (const group of pods.groupsOwnedBy(idOf(child))) groups.push(group);
+export function groupsBelow({ owners }: Cluster, id: string): ShapePods[] {
+  const { groups: own = NO_ITEMS, children = NO_ITEMS } = owners.get(id) ?? {};
+  const groups: ShapePods[] = [];
+  for (const group of own) groups.push(group);
+  for (const child of children)
+    if (REVISION_KINDS.includes(child.object!.kind)) for (const group of child.groups ?? NO_ITEMS) groups.push(group);
   return groups;
 }

@@ -55,7 +55,7 @@ test("every index answers as a scan would, through nested trials", () => {
         holds(pods.all(), () => true);
         holds(pods.waiting, isWaiting);
         holds(pods.unsettled(), (it) => !it.ready || it.terminating || it.phase === "Pending");
-        holds(pods.boundTo("gone"), (it) => it.nodeName === "gone");
+        holds(cluster.boundTo("gone"), (it) => it.nodeName === "gone");
         for (const node of cluster.nodes) holds(node.pods, (it) => it.nodeName === node.name && !isFinished(it));
         for (const [at, app] of APPS.entries()) {
           holds(pods.ownedBy(`ReplicaSet/default/${app}`), (it) => it.app === at);

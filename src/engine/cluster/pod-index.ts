@@ -1,10 +1,10 @@
 import type { Selector } from "../../kube/selector.js";
-import { removeItem } from "../../util/remove-item.js";
 import type { PodShape } from "./pod-shape.js";
 import { isActive, isWaiting, type Pod } from "./pod.js";
-import { SetIndex } from "./set-index.js";
+import { NO_ITEMS, SetIndex } from "./set-index.js";
 import { ShapeIndex } from "./shape-index.js";
 import { podsIn, isUnsettled, PodSlot, ShapePods } from "./shape-pods.js";
+import { type OwnerGraph } from "./owner-graph.js";
 
 const MOST_CHANGES_WATCHED = 4096;
 const NO_PODS: readonly Pod[] = [];
@@ -15,12 +15,14 @@ export class PodIndex extends ShapeIndex {
   waitingCount = 0;
   private readonly slots = new Map<string, PodSlot>();
   private readonly byShape = new Map<PodShape, ShapePods>();
-  private readonly byOwner = new SetIndex<string, ShapePods>();
   private readonly withWaiting = new Set<ShapePods>();
-  private readonly byNode = new Map<string, Pod[]>();
   private readonly byNominatedNode = new SetIndex<string, Pod>();
   /** By owner id, for the owners that are watched. */
   private readonly changedPods = new Map<string, Pod[]>();
+
+  constructor(private readonly graph: OwnerGraph) {
+    super();
+  }
 
   get(id: string): Pod | undefined {
     return this.slots.get(id)?.pod;
@@ -67,11 +69,11 @@ export class PodIndex extends ShapeIndex {
 
   /** One for each shape. */
   groupsOwnedBy(ownerId: string): ReadonlySet<ShapePods> {
-    return this.byOwner.get(ownerId);
+    return this.graph.get(ownerId)?.groups ?? NO_ITEMS;
   }
 
   ownedBy(ownerId: string): Pod[] {
-    return podsIn(this.byOwner.get(ownerId));
+    return podsIn(this.groupsOwnedBy(ownerId));
   }
 
   /** Starts to note the changes to an owner's pods. */
@@ -84,11 +86,6 @@ export class PodIndex extends ShapeIndex {
     const changed = this.changedPods.get(ownerId);
     this.changedPods.delete(ownerId);
     return changed;
-  }
-
-  /** Finished pods too, and whether or not the node exists. Valid until a pod changes. */
-  boundTo(nodeName: string): readonly Pod[] {
-    return this.byNode.get(nodeName) ?? NO_PODS;
   }
 
   nominatedTo(nodeName: string): ReadonlySet<Pod> {
@@ -141,7 +138,7 @@ export class PodIndex extends ShapeIndex {
     if (group) return group;
     this.byShape.set(shape, (group = new ShapePods(shape)));
     this.indexShape(shape, 1);
-    if (shape.ownerId) this.byOwner.update(shape.ownerId, group, 1);
+    if (shape.ownerId) this.graph.setGroup(shape.ownerId, group, 1);
     return group;
   }
 
@@ -150,30 +147,21 @@ export class PodIndex extends ShapeIndex {
     if (!group.isEmpty) return;
     this.byShape.delete(group.shape);
     this.indexShape(group.shape, -1);
-    if (group.shape.ownerId) this.byOwner.update(group.shape.ownerId, group, -1);
+    if (group.shape.ownerId) this.graph.setGroup(group.shape.ownerId, group, -1);
   }
 
   private index(slot: PodSlot, delta: 1 | -1): void {
     const pod = slot.pod!;
     const group = slot.group!;
-    const { shape, nodeName } = pod;
+    const { shape } = pod;
     this.size += delta;
     if (this.changedPods.size > 0 && (this.changedPods.get(shape.ownerId!)?.push(pod) ?? 0) > MOST_CHANGES_WATCHED)
       this.changedPods.delete(shape.ownerId!);
     group.count(slot, delta);
-    if (nodeName !== undefined) return this.indexOnNode(nodeName, pod, delta);
     if (!isWaiting(pod)) return;
     if (!group.waiting) this.withWaiting.delete(group);
     else if (delta > 0 && group.waiting.length === 1) this.withWaiting.add(group);
     this.waitingCount += delta;
     if (pod.nominatedNode) this.byNominatedNode.update(pod.nominatedNode, pod, delta);
-  }
-
-  private indexOnNode(nodeName: string, pod: Pod, delta: 1 | -1): void {
-    const bound = this.byNode.get(nodeName);
-    if (!bound) this.byNode.set(nodeName, [pod]);
-    else if (delta > 0) bound.push(pod);
-    else if (bound.length === 1) this.byNode.delete(nodeName);
-    else removeItem(bound, pod);
   }
 }

@@ -1,11 +1,11 @@
-const NONE: ReadonlySet<never> = new Set();
+export const NO_ITEMS: ReadonlySet<never> = new Set();
 
 /** A map from a key to a set, which forgets a key when its set empties. */
 export class SetIndex<Key, Value> {
   private readonly sets = new Map<Key, Set<Value>>();
 
   get(key: Key): ReadonlySet<Value> {
-    return this.sets.get(key) ?? NONE;
+    return this.sets.get(key) ?? NO_ITEMS;
   }
 
   keys(): Iterable<Key> {

@@ -36,7 +36,7 @@ test("a rollout that reads only its front does what one that reads every node do
         given.forEach(({ tainted, broken }, at) => {
           const spec = { taints: [{ key: "kept", effect: "NoSchedule" }] };
           if (tainted === 5) simulator.apply({ type: "put", object: { ...objects[at], spec } });
-          if (broken === 5) for (const it of [...cluster.pods.boundTo(`n${at}`)]) simulator.loseContact(it);
+          if (broken === 5) for (const it of cluster.boundTo(`n${at}`)) simulator.loseContact(it);
         });
         const rollingUpdate = surges ? { maxSurge: most, maxUnavailable: 0 } : { maxUnavailable: most };
         simulator.applyManifests([{ object: daemonSet("2", {}, { updateStrategy: { rollingUpdate } }) }]);

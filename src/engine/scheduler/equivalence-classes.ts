@@ -70,6 +70,18 @@ class NodeClasses {
     }
   }
 
+  /** The verdicts by node id of a constraint that cannot tell the nodes of a class apart. */
+  verdictsOf(constraint: Constraint, { nodesById, nodeSlots }: Cluster): Int32Array {
+    const { ids, classes } = this;
+    const byClass = new Int8Array(this.count).fill(-1);
+    const verdicts = new Int32Array(nodeSlots);
+    for (let at = 0; at < ids.length; at++) {
+      if (byClass[classes[at]!] === -1) byClass[classes[at]!] = +constraint.check(nodesById[ids[at]!]!);
+      verdicts[ids[at]!] = byClass[classes[at]!]!;
+    }
+    return verdicts;
+  }
+
   groups(nodes: readonly NodeState[]): NodeState[][] {
     const groups: NodeState[][] = [];
     const byClass = new Array<NodeState[] | undefined>(this.count);
@@ -84,10 +96,11 @@ class NodeClasses {
 
 const ownIds = ({ nodeSlots }: Cluster): Int32Array => Int32Array.from({ length: nodeSlots }, (_, id) => id);
 
-/** The constraint's verdicts by node id. Undefined if all nodes pass. */
-function verdictsFor(cluster: Cluster, constraint: Constraint): Int32Array | undefined {
+/** The constraint's verdicts by node id. Undefined if all nodes pass. `classes` must be split by its tallies. */
+function verdictsFor(cluster: Cluster, constraint: Constraint, classes: NodeClasses): Int32Array | undefined {
   if (passesEverywhere(cluster, constraint)) return undefined;
   if (isShared(constraint)) return verdictsOf(cluster, constraint).values;
+  if (constraint.scope === "cluster") return classes.verdictsOf(constraint, cluster);
   const verdicts = new Int32Array(cluster.nodeSlots);
   for (const node of cluster.nodes) verdicts[node.id] = +constraint.check(node);
   return verdicts;
@@ -110,7 +123,7 @@ function sortNodes({ cluster, constraints }: CompiledPod): NodeState[][] {
     const { scope, tallies, seesLabels, seesResource } = constraint;
     if (scope === "cluster" && !tallies) nodeClasses.splitBy(singly);
     for (const tally of tallies ?? []) nodeClasses.splitBy(marksOf(tally));
-    const verdicts = verdictsFor(cluster, constraint);
+    const verdicts = verdictsFor(cluster, constraint, nodeClasses);
     if (!verdicts) continue;
     if (seesLabels?.length === 0) nodeClasses.splitBy(verdicts, verdicts);
     const amounts = seesResource === undefined ? undefined : amountsOf(cluster, seesResource);
@@ -141,7 +154,7 @@ export function blockersKeyOf({ cluster, constraints, pod, isSupposing }: Compil
 }
 
 const newSortings = (): Memo<string, NodeGroups> => new Memo(256);
-const newByCompiledPod = (): Memo<CompiledPod, NodeGroups> => new Memo(64);
+const newByCompiledPod = (): Memo<CompiledPod, NodeGroups> => new Memo(256);
 
 /**
  * Groups the nodes that have exactly the same blockers for this pod, so that one node can be judged for each group.

@@ -8,7 +8,7 @@ import { daemonTargets } from "../controllers/daemon-targets.js";
 export function isOffOn(cluster: Cluster, nodeNames: ReadonlySet<string>): (set: DaemonSet) => boolean {
   const waiting = cluster.pods.waiting.filter(({ pinnedTo }) => pinnedTo && nodeNames.has(pinnedTo));
   const served = new Set(
-    [...waiting, ...[...nodeNames].flatMap((name) => cluster.pods.boundTo(name))]
+    [...waiting, ...[...nodeNames].flatMap((name) => cluster.boundTo(name))]
       .filter((pod) => isActive(pod) && pod.shape.owner?.kind === "DaemonSet")
       .map((pod) => `${pod.shape.ownerId} ${pod.nodeName ?? pod.pinnedTo}`),
   );

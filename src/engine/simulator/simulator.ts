@@ -264,7 +264,7 @@ export class Simulator {
     this.changedNodes.add(name);
     if (node) this.timers.review(node);
     if (kubeletIsGone(node)) return;
-    for (const pod of [...this.cluster.pods.boundTo(name)])
+    for (const pod of this.cluster.boundTo(name))
       if (!node || (pod.terminating && !this.stopping.has(pod.id))) this.removePod(pod, "node-gone", name);
   }
 

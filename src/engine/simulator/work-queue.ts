@@ -4,9 +4,9 @@ import type { Cluster } from "../cluster/cluster.js";
 export class WorkQueue {
   /** The ids of the objects and pod owners that changed, or had a reason to act. */
   readonly touched = new Set<string>();
-  private readonly due = new Set<string>();
-  /** Replicas come one after another, and only the first need wake their owner. */
-  private lastOwner: string | undefined;
+  private due = new Set<string>();
+  /** Only the first of its replicas need wake an owner. */
+  private wokenOwners = new Set<string>();
 
   constructor(private readonly cluster: Cluster) {}
 
@@ -16,7 +16,6 @@ export class WorkQueue {
 
   /** Also wakes the object's own controller. */
   wake(id: string): void {
-    this.lastOwner = undefined;
     this.due.add(id);
     this.touched.add(id);
     const parent = this.cluster.objects.ownerOf(id);
@@ -24,12 +23,13 @@ export class WorkQueue {
   }
 
   wakeOwner(id: string): void {
-    if (id !== this.lastOwner) this.wake(id);
-    this.lastOwner = id;
+    if (this.wokenOwners.has(id)) return;
+    this.wokenOwners.add(id);
+    this.wake(id);
   }
 
   forgetTouched(): void {
-    this.lastOwner = undefined;
+    this.wokenOwners = new Set();
     this.touched.clear();
   }
 
@@ -38,10 +38,11 @@ export class WorkQueue {
    * is backing off, so quota that a pod frees goes to that pod's own controller.
    */
   take(refused: ReadonlyMap<string, unknown>): string[] {
-    const turns: string[][] = [[], [], []];
-    for (const id of [...this.due].sort()) turns[refused.has(id) ? 2 : id.startsWith("ReplicaSet/") ? 0 : 1]!.push(id);
-    this.lastOwner = undefined;
-    this.due.clear();
-    return turns.flat();
+    if (this.due.size === 0) return [];
+    const turns: [string[], string[], string[]] = [[], [], []];
+    for (const id of this.due) turns[refused.has(id) ? 2 : id.startsWith("ReplicaSet/") ? 0 : 1].push(id);
+    this.wokenOwners = new Set();
+    this.due = new Set();
+    return turns[0].sort().concat(turns[1].sort(), turns[2].sort());
   }
 }

@@ -17,9 +17,12 @@ function newAnswers(): Map<string, unknown> {
   return new Map();
 }
 
+/** Asked through `remembered`, so that the end of a trial brings back the answers from before it. */
+const answersNow = (cluster: Cluster): Map<string, unknown> => cluster.derived(newAnswers, ["Node"]);
+
 /** Caches a result that depends only on the nodes and `question`. Thousands of workloads ask the same few. */
 export function perNodes<T>(cluster: Cluster, question: readonly unknown[], answer: () => T): T {
-  const answers = cluster.derived(newAnswers, ["Node"]);
+  const answers = cluster.remembered(answersNow);
   const key = JSON.stringify(question);
   if (!answers.has(key)) answers.set(key, answer());
   return answers.get(key) as T;

@@ -23,15 +23,17 @@ export function workloadRule({ evenIfStuck, ...head }: Head, judge: Judge): Rule
   return {
     ...head,
     bySubject: true,
-    *check(context) {
+    check(context) {
+      const violations: Violation[] = [];
       for (const subject of context.subjects) {
         const inUse = subject.fromManifest || subject.desired > 0 || subject.workload.traits.onDemand;
         const shape = inUse && (subject.workload.object || !subject.isDaemonSet) ? subject.shape : undefined;
         if (!shape || shape.owner?.kind === "Node" || (!evenIfStuck && context.hasCluster && subject.causes.length > 0))
           continue;
         const found = judge(subject, shape, context);
-        if (found) yield* Symbol.iterator in found ? found : [found];
+        if (found) for (const it of Symbol.iterator in found ? found : [found]) violations.push(it);
       }
+      return violations;
     },
   };
 }
