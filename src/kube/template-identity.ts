@@ -104,10 +104,12 @@ export function templateIdentity(template: PodTemplate): string {
 function isCopy(a: unknown, b: unknown, field = ""): boolean {
   if (a === b) return true;
   if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
-  const [left, right] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
-  const matters = (key: string): boolean => field !== "labels" || key !== TEMPLATE_HASH_LABEL;
-  for (const key in left) if (matters(key) && !isCopy(left[key], right[key], key)) return false;
-  for (const key in right) if (matters(key) && !(key in left)) return false;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isCopy(item, b[at]));
+  const left = a as Record<string, unknown>;
+  const right = b as Record<string, unknown>;
+  const ignored = field === "labels" ? TEMPLATE_HASH_LABEL : undefined;
+  for (const key in left) if (key !== ignored && !isCopy(left[key], right[key], key)) return false;
+  for (const key in right) if (key !== ignored && !(key in left)) return false;
   return true;
 }
 

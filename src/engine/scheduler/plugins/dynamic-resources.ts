@@ -15,7 +15,7 @@ import { claimSetOf, deviceHead, DEVICES_PLUGIN, type ClaimSet } from "../device
 import { deviceBackedRequests, implicitClaimOn } from "../devices/extended-resources.js";
 import { Undecidable } from "../devices/selectors.js";
 import type { CompiledFilter, Constraint, Plugin, PluginContext } from "../plugin.js";
-import { notCaptured, type ConstraintHead } from "../refusal.js";
+import { withTest, notCaptured, type ConstraintHead } from "../refusal.js";
 
 const READS = ["ResourceClaim", "ResourceClaimTemplate", "ResourceSlice", "DeviceClass"];
 const ELSEWHERE = "resourceclaim not available on the node";
@@ -88,13 +88,12 @@ function compile(context: PluginContext): Compiled | undefined {
     const head: ConstraintHead = open[0]
       ? deviceHead("no-devices", open[0].wanted, namespace)
       : { plugin: DEVICES_PLUGIN, code: "no-devices", title: "DEVICES", wanted: `devices for ${backed[0]!.name}` };
-    constraints.push({
-      ...head,
+    constraints.push(withTest(head, {
       scope: "node",
       claimKey,
       check: (node) => allocationOn!(node) !== undefined,
       observe: (node) => ({ reason: "cannot allocate all claims", ...shortageOn(cluster, node, openOn(node)) }),
-    });
+    }));
   }
   constraints.push(...allocated.flatMap((entry) => reachConstraints(entry, namespace)));
 

@@ -24,13 +24,15 @@ export function spreadRules(
     const selector = defaults.length > 0 ? siblingSelector(cluster, shape) : [];
     return selector.length > 0 ? defaults.map((source) => ({ source, selector, path: undefined })) : [];
   }
-  return own.flatMap((source, index) => {
-    if (source.whenUnsatisfiable !== whenUnsatisfiable) return [];
+  const rules: SpreadRule[] = [];
+  own.forEach((source, index) => {
+    if (source.whenUnsatisfiable !== whenUnsatisfiable) return;
     const written = toSelector(source.labelSelector);
     const keys = cluster.controlPlane.gates.MatchLabelKeysInPodTopologySpread ? source.matchLabelKeys : [];
     const selector = written && [...written, ...requirementsOfKeys(keys, "In", shape.labels)];
-    return [{ source, selector, path: ["spec", "topologySpreadConstraints", index] }];
+    rules.push({ source, selector, path: ["spec", "topologySpreadConstraints", index] });
   });
+  return rules;
 }
 
 const SPREAD_OWNERS = ["ReplicaSet", "StatefulSet", "ReplicationController"];
@@ -45,7 +47,8 @@ function siblingSelector(cluster: Cluster, { namespace, labels, owner, ownerId }
   const isDefault =
     owner && SPREAD_OWNERS.includes(owner.kind) && ["v1", "apps/v1"].includes(owner.apiVersion ?? "apps/v1");
   const ofOwner = isDefault ? (owner.selector ?? storedSelector(cluster, ownerId!)) : undefined;
-  return ofOwner ? selector.concat(ofOwner) : selector;
+  for (const it of ofOwner ?? []) selector.push(it);
+  return selector;
 }
 
 function storedSelector(cluster: Cluster, ownerId: string): Selector {

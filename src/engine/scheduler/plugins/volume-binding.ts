@@ -6,7 +6,7 @@ import type { NodeState } from "../../cluster/node-state.js";
 import { formatNodeSelector, type NodeSelector } from "../../../kube/node-selector.js";
 import { capacityBytes, CLAIM, isBound, VOLUME, waitsForPod, type PersistentVolume } from "../../../kube/storage.js";
 import type { CompiledFilter, Constraint, Plugin, PluginContext, Scorer } from "../plugin.js";
-import { failsEverywhere, notCaptured } from "../refusal.js";
+import { withTest, failsEverywhere, notCaptured } from "../refusal.js";
 import { affinityOf, keysOf, labelsFor, reaches } from "../volumes/affinity.js";
 import { UNBOUND_REASON, unboundClaim, unusableClaim, type ClaimFault } from "../volumes/claim-faults.js";
 import { classOf } from "../volumes/matching.js";
@@ -40,14 +40,13 @@ function affinityConstraint(cluster: Cluster, wanted: PodClaim, volume: Persiste
     }));
     return (node) => observed(labelsFor(node, keys));
   });
-  return {
-    ...claimHead(NAME, "volume-node-affinity", wanted, `volume ${name} of claim ${wanted.name}`),
+  return withTest(claimHead(NAME, "volume-node-affinity", wanted, `volume ${name} of claim ${wanted.name}`), {
     scope: "node",
     key: builtInPluginOf(volume.spec) ? undefined : JSON.stringify(volume.spec?.nodeAffinity ?? null),
     seesLabels: builtInPluginOf(volume.spec) ? undefined : keysOf(volume.spec?.nodeAffinity?.required),
     check: (node) => reaches(node, selectorOn(node)),
     observe: (node) => observerOf(selectorOn(node)!)(node),
-  };
+  });
 }
 
 function missingVolume(name: string, volumeName: string): ClaimFault {
@@ -93,8 +92,7 @@ function matchTogether(waiting: Waiting[]): Pick<CompiledFilter, "constraints" |
       : "node(s) didn't find available persistent volumes to bind";
   const keys = waiting.map(({ wanted, claim }) => claim.key && `${wanted.uses} ${claim.key}`);
   return {
-    constraints: waiting.map(({ wanted, claim }, at) => ({
-      ...claimHead(NAME, "no-volume-for-claim", wanted, claim.wanted),
+    constraints: waiting.map(({ wanted, claim }, at) => (withTest(claimHead(NAME, "no-volume-for-claim", wanted, claim.wanted), {
       scope: "node",
       claimKey: keys.includes(undefined) ? undefined : `${at} ${keys.join()}`,
       check: (node) => !isObstacle(outcomesOn(node)[at]!),
@@ -104,7 +102,7 @@ function matchTogether(waiting: Waiting[]): Pick<CompiledFilter, "constraints" |
         const cause = `pod names claim ${wanted.name} in ${wanted.uses} volumes, and the scheduler wants a volume for each`;
         return { ...rest, reason: reasonOn(node), unresolvable: true, message: repeated ? cause : message };
       },
-    })),
+    }))),
     reserve: (node) => waiting.flatMap(({ claim }, at) => claim.reserve(node, outcomesOn(node)[at]!)),
     reservesLocally: (node) => waiting.every(({ claim }, at) => claim.takesLocally(outcomesOn(node)[at]!)),
   };
@@ -156,7 +154,8 @@ function compile({ cluster, pod, profile }: PluginContext, claims: PodClaim[]): 
   if (pod.shape.owner?.kind === "StatefulSet") waiting.sort((a, b) => isOwn(a) - isOwn(b));
   const matched = matchTogether(waiting);
   return {
-    ...matched,
+    reserve: matched.reserve,
+    reservesLocally: matched.reservesLocally,
     constraints: [...constraints, ...matched.constraints],
     reportsEveryReason: true,
     refusal: refusals[0] ?? (unbound ? UNBOUND_REASON : undefined),

@@ -7,6 +7,7 @@ import type { CompiledFilter, Constraint, Plugin, PluginContext } from "../plugi
 import { claimHead, claimsOf, missingClaim, missingClaimReason, type PodClaim } from "../volumes/pod-volumes.js";
 import { volumeUse } from "../volumes/volume-use.js";
 import { podsPhrase } from "../wording.js";
+import { withTest } from "../refusal.js";
 
 const NAME = "VolumeRestrictions";
 
@@ -82,8 +83,7 @@ function singlePodClaims(
   const inUse = ({ id }: PodClaim): boolean => use.usersOf(id).size > (self && use.usersOf(id).has(self) ? 1 : 0);
   let supposedUses = 0;
   return {
-    constraints: claims.map((wanted) => ({
-      ...claimHead(NAME, "claim-in-use", wanted, `sole use of claim ${wanted.name}`),
+    constraints: claims.map((wanted) => (withTest(claimHead(NAME, "claim-in-use", wanted, `sole use of claim ${wanted.name}`), {
       scope: "cluster",
       tallies: [],
       check() {
@@ -104,7 +104,7 @@ function singlePodClaims(
           pods,
         };
       },
-    })),
+    }))),
     track(other, _node, delta, supposed) {
       // For victims and nominated pods, upstream compares claims by name and ignores the namespace.
       const uses = other.shape.spec.volumes?.filter((volume) =>

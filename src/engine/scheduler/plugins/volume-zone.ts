@@ -5,7 +5,7 @@ import { labelOf, ZONE_LABEL } from "../../../kube/meta.js";
 import { formatRequirement } from "../../../kube/selector.js";
 import { CLAIM, classNameOf, VOLUME, waitsForPod, type PersistentVolume } from "../../../kube/storage.js";
 import type { Constraint, Plugin } from "../plugin.js";
-import { failsEverywhere } from "../refusal.js";
+import { withTest, failsEverywhere } from "../refusal.js";
 import { labelsFor, OLD_ZONE_LABEL } from "../volumes/affinity.js";
 import { classOf } from "../volumes/matching.js";
 import { claimHead, claimsOf, missingClaimReason, volumeOf, type PodClaim } from "../volumes/pod-volumes.js";
@@ -35,8 +35,7 @@ function zoneConstraints(wanted: PodClaim, { metadata }: PersistentVolume): Cons
     const keyOn = (node: NodeState): string => (labelOf(node.labels, key) === undefined ? newKey : key);
     const where = formatRequirement({ key, operator: "In", values });
     return [
-      {
-        ...claimHead(NAME, "volume-zone", wanted, `volume ${metadata.name} of claim ${wanted.name}, in ${where}`),
+      withTest(claimHead(NAME, "volume-zone", wanted, `volume ${metadata.name} of claim ${wanted.name}, in ${where}`), {
         scope: "node",
         seesLabels: [key, newKey],
         check: (node) => values.includes(labelOf(node.labels, keyOn(node)) ?? "") || isZoneless(node),
@@ -50,7 +49,7 @@ function zoneConstraints(wanted: PodClaim, { metadata }: PersistentVolume): Cons
             message: `claim ${wanted.name} is bound to volume ${metadata.name} in ${where}; node has ${found}`,
           };
         },
-      },
+      }),
     ];
   });
 }
