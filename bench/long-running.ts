@@ -1,16 +1,16 @@
 // The memory of `serve` and `schedule`, with that of their child processes.
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join, resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { RESOURCES } from "../src/input/client/resources.js";
+import { promisify } from "node:util";
 import { freePorts } from "../test/cluster/support/control-plane.js";
 import { until } from "../test/cluster/support/wait.js";
 import { nodeObject, ownedBy, POOLS, ZONES } from "./cluster-parts.js";
-import { checkAll, dump, flags, folder, GB, LARGEST, report, show, snapshotOf, TENTH } from "./measure.js";
+import { generateCluster } from "./generate-cluster.js";
+import { standInApi } from "./stand-in-api.js";
+import { checkAll, dump, flags, folder, GB, LARGEST, report, REPORTER, usageIn, show, snapshotOf, TENTH } from "./measure.js";
 
 /** With `collects`, each sample follows a garbage collection. */
 function start(args, { collects = false } = {}) {
@@ -47,10 +47,27 @@ function start(args, { collects = false } = {}) {
 }
 
 export async function serve() {
-  const path = dump(flags.small ? TENTH : LARGEST);
-  const check = checkAll(path).bytes;
+  const size = flags.small ? TENTH : LARGEST;
+  const path = dump(size);
+  await serveAgainst("a snapshot", ["--snapshot", snapshotOf(path)], checkAll(path).bytes);
+  const api = await standInApi(generateCluster(size));
+  try {
+    const live = [`--kubeconfig=${api.kubeconfig}`];
+    await serveAgainst("a live cluster", live, await peakOf(["check", "-A", ...live]));
+  } finally {
+    api.close();
+  }
+}
+
+/** As `berth` of measure.ts, which would block the stand-in API server. */
+async function peakOf(args) {
+  const { stderr } = await promisify(execFile)(process.execPath, ["--import", REPORTER, "dist/berth.js", ...args, "--fail-on=never"], { maxBuffer: 2 ** 30 });
+  return usageIn(stderr).maxRSS * 1024;
+}
+
+async function serveAgainst(what, source, check) {
   const [port] = await freePorts(1);
-  const server = start(["serve", "--snapshot", snapshotOf(path), `--port=${port}`]);
+  const server = start(["serve", ...source, `--port=${port}`]);
   const ask = (route, init?) =>
     fetch(`http://127.0.0.1:${port}/${route}`, init).then(
       ({ ok }) => ok,
@@ -63,7 +80,7 @@ export async function serve() {
   };
   try {
     await until("the first evaluation", () => ask("readyz"), 600);
-    await row("Peak memory of serve and its worker, against check -A", 1.5);
+    await row(`Peak memory of serve and its worker on ${what}, against check -A`, 1.5);
     const body = JSON.stringify({ steps: "drain general-0001" });
     if (!(await ask("api/v1/simulate", { method: "POST", headers: { "content-type": "application/json" }, body })))
       throw new Error("the what-if failed");
@@ -73,53 +90,12 @@ export async function serve() {
   }
 }
 
-/** An API server on loopback that lists nodes, streams the pods that it is given, and takes bindings. */
-async function churningApi(nodes) {
-  const watches = new Set<NodeJS.WritableStream>();
-  const pods = new Map();
-  let version = 1;
-  const send = (type, pod) => {
-    const object = { ...pod, metadata: { ...pod.metadata, resourceVersion: String(++version) } };
-    if (type === "DELETED") pods.delete(pod.metadata.name);
-    else pods.set(pod.metadata.name, object);
-    for (const watch of watches) watch.write(`${JSON.stringify({ type, object })}\n`);
-  };
-  const server = createServer(async (request, response) => {
-    const { pathname, searchParams } = new URL(request.url, "http://127.0.0.1");
-    const reply = (body, status = 200) => void response.writeHead(status).end(JSON.stringify(body));
-    if (request.method !== "GET") {
-      const body = JSON.parse(await text(request));
-      const pod = pathname.endsWith("/binding") && pods.get(body.metadata.name);
-      const status = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
-      if (pod) send("MODIFIED", { ...pod, spec: { ...pod.spec, nodeName: body.target.name }, status });
-      return reply({ status: { allowed: true }, ...body }, 201);
-    }
-    if (pathname === "/version") return reply({ gitVersion: "v1.34.3" });
-    const kind = RESOURCES.find(({ plural, optional }) => !optional && pathname.endsWith(`/${plural}`))?.kind;
-    if (!kind || pathname.includes("calico")) return reply({}, 404);
-    const items = { Node: nodes, Pod: [...pods.values()] }[kind] ?? [];
-    if (!searchParams.has("watch")) return reply({ metadata: { resourceVersion: String(version) }, items });
-    response.flushHeaders();
-    if (kind === "Pod") watches.add(response.on("close", () => watches.delete(response)));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const kubeconfig = join(folder, "soak-kubeconfig.json");
-  const config = {
-    clusters: [{ name: "soak", cluster: { server: `http://127.0.0.1:${server.address().port}` } }],
-    users: [{ name: "soak", user: {} }],
-    contexts: [{ name: "soak", context: { cluster: "soak", user: "soak" } }],
-    "current-context": "soak",
-  };
-  writeFileSync(kubeconfig, JSON.stringify(config));
-  return { pods, watches, send, kubeconfig, close: () => server.close().closeAllConnections() };
-}
-
 const BATCH = 500;
 
 /** Pods come and go in batches. Every ten have an owner, labels and an image that were never seen before. */
 export async function soak() {
   const total = flags.small ? 12_000 : 48_000;
-  const api = await churningApi(
+  const api = await standInApi(
     Array.from({ length: 100 }, (_, at) => nodeObject(`n${at}`, POOLS[0], ZONES[at % 3], [])),
   );
   const common = [`--kubeconfig=${api.kubeconfig}`, "--port=0"];

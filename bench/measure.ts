@@ -46,8 +46,10 @@ export function task(...args) {
   return JSON.parse(execFileSync(process.execPath, [TASKS_FILE, ...args.map(String)], { encoding: "utf8", env }));
 }
 
-const REPORTER =
+export const REPORTER =
   'data:text/javascript,process.on("exit",()=>console.error("usage",JSON.stringify(process.resourceUsage())))';
+
+export const usageIn = (stderr) => JSON.parse(/usage (.*)/.exec(stderr)?.[1] ?? "{}");
 
 /** A whole process of Node, start to exit. */
 export function run(args, { memory = false, statuses = [0] } = {}) {
@@ -59,7 +61,7 @@ export function run(args, { memory = false, statuses = [0] } = {}) {
   });
   const elapsed = (performance.now() - start) / 1000;
   if (!statuses.includes(status)) throw new Error(`${args.join(" ")} exited ${status}: ${stderr}`);
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/usage (.*)/.exec(stderr)?.[1] ?? "{}");
+  const { maxRSS, userCPUTime, systemCPUTime } = usageIn(stderr);
   return { seconds: flags.cpu ? (userCPUTime + systemCPUTime) / 1e6 : elapsed, bytes: maxRSS * 1024, stdout };
 }
 

@@ -57,8 +57,7 @@ export function needsOf(cluster: Cluster, shape: PodShape): NodeNeeds {
   let needs = byShape.get(shape);
   if (needs) return needs;
   const part = onlyNeeds(shape);
-  // The amounts follow from the spec.
-  needs = byContent.get(JSON.stringify([part.spec, part.hostPorts]), () => new NodeNeeds(part));
+  needs = byContent.get(JSON.stringify(part), () => new NodeNeeds(part));
   byShape.set(shape, needs);
   return needs;
 }
