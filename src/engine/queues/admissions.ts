@@ -110,17 +110,13 @@ class Admissions {
   /** What the jobs that are admitted anew held when the queue wrote its status. */
   private formerUsage(quota: QuotaNode, jobs: readonly QueuedJob[]): Usage {
     const { cluster } = this;
-    const own = jobs.filter((job) => cluster.observed().about(job.namespace, admittedPods).has(job.id));
-    const queues = own.map((job) => findQueue(cluster, this.quotas, job).queue);
-    const pods = own
-      .filter((_, at) => queues[at]?.quota === quota)
-      .flatMap((job) => cluster.observed().about(job.namespace, admittedPods).get(job.id)!);
-    return pods.length > 0
-      ? usageOfPods(
-          queues.find((it) => it?.quota === quota)!,
-          pods,
-        )
-      : new Map();
+    const own = jobs.flatMap((job) => {
+      const pods = cluster.observed().about(job.namespace, admittedPods).get(job.id);
+      const queue = pods && findQueue(cluster, this.quotas, job).queue;
+      return queue?.quota === quota ? { queue, pods: pods! } : [];
+    });
+    const pods = own.flatMap((it) => it.pods);
+    return pods.length > 0 ? usageOfPods(own[0]!.queue, pods) : new Map();
   }
 
   /** The id of the object that a Workload stands for, which may be gone. */

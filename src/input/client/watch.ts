@@ -75,18 +75,14 @@ export async function listAndWatch(
   }
 }
 
-interface Known {
-  metadata: { name: string; namespace?: string; uid?: unknown };
-  version: unknown;
-}
-
 const keyOf = ({ metadata }: PlainObject): string => `${metadata!.namespace ?? ""}/${metadata!.name}`;
 
 class Watcher {
   /** The changes that watches have brought. */
   eventCount = 0;
   hasWatched = false;
-  private readonly known = new Map<string, Known>();
+  /** By `keyOf`, each object's uid and resourceVersion. One text takes half the memory of a record. */
+  private readonly known = new Map<string, string>();
   private position: Pick<Listing, "apiVersion" | "resourceVersion"> | undefined;
   private state: WatchStatus["state"] | undefined;
   private lastHeard = Date.now();
@@ -159,22 +155,26 @@ class Watcher {
       // A large list must not keep the process from answering.
       if (++count % 500 === 0) await setImmediate();
     }
-    for (const key of gone) this.remove(this.remains(this.known.get(key)!));
+    for (const key of gone) this.remove(this.remains(key));
     this.lastHeard = Date.now();
   }
 
-  private remains({ metadata }: Known): PlainObject {
+  private remains(key: string): PlainObject {
     const { group, versions, kind } = this.resource;
+    const [, namespace, name] = /^([^/]*)\/(.*)$/s.exec(key)!;
+    const [uid] = JSON.parse(this.known.get(key)!) as unknown[];
+    const metadata = { name: name!, ...(namespace && { namespace }), uid: uid ?? undefined };
     return { apiVersion: `${group}/${versions[0]}`.replace(/^\//, ""), kind, metadata };
   }
 
   private upsert(object: PlainObject): void {
-    const { name, namespace, uid, resourceVersion: version } = object.metadata!;
-    const old = this.known.get(keyOf(object));
+    const { uid = null, resourceVersion: version } = object.metadata!;
+    const key = keyOf(object);
+    const [old, now] = [this.known.get(key), JSON.stringify([uid, version])];
+    if (old === now && version !== undefined) return;
     // The name was taken again by another object while nobody watched.
-    if (old && old.metadata.uid !== uid) this.handlers.remove(this.remains(old));
-    else if (old && version !== undefined && old.version === version) return;
-    this.known.set(keyOf(object), { metadata: { name: name!, ...(namespace && { namespace }), uid }, version });
+    if (old && (JSON.parse(old) as unknown[])[0] !== uid) this.handlers.remove(this.remains(key));
+    this.known.set(key, now);
     this.handlers.upsert(object);
   }
 

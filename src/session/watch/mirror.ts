@@ -1,6 +1,8 @@
 import { Cluster, type Change } from "../../engine/cluster/cluster.js";
 import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { ShapeTable } from "./shape-table.js";
+import { PartSharer } from "./part-sharer.js";
+import { type Pod } from "../../engine/cluster/pod.js";
 
 const SPARE_NODE_SLOTS = 64;
 
@@ -15,18 +17,21 @@ export class Mirror {
   /** Replaced by `compact` and `rebuild`. */
   cluster: Cluster;
   shapes: ShapeTable;
+  private readonly sharer = new PartSharer();
 
   constructor(controlPlane: ControlPlaneConfig, capturedKinds: ReadonlySet<string>) {
     this.cluster = new Cluster(controlPlane, capturedKinds);
     this.shapes = this.newTable(controlPlane);
   }
 
-  /** Returns the change as it was applied: a pod gets the shape that its replicas have. */
+  /** Returns the change as it was applied: a pod gets the shape that its replicas have, and objects share equal parts. */
   apply(change: Change): Change {
     const applied =
       change.type === "put-pod"
-        ? { ...change, pod: { ...change.pod, shape: this.shapes.shapeOf(change.pod.shape) } }
-        : change;
+        ? { ...change, pod: this.withSharedParts(change.pod) }
+        : change.type === "put"
+          ? { ...change, object: this.sharer.share(this.cluster, change.object) }
+          : change;
     this.cluster.observe(applied);
     return applied;
   }
@@ -44,6 +49,11 @@ export class Mirror {
     if (controlPlane !== old.controlPlane) this.shapes = this.newTable(controlPlane);
     this.cluster = new Cluster(controlPlane, capturedKinds);
     for (const change of contentsOf(old)) this.apply(change);
+  }
+
+  private withSharedParts(pod: Pod): Pod {
+    const nodeName = this.cluster.node(pod.nodeName)?.name ?? pod.nodeName;
+    return { ...pod, shape: this.shapes.shapeOf(pod.shape), nodeName };
   }
 
   private newTable(controlPlane: ControlPlaneConfig): ShapeTable {
