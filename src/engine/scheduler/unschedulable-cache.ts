@@ -47,6 +47,10 @@ class UnschedulablePod {
   /** Those in which a pod that moves could help it. Undefined if any pod could, or one that leaves a cordoned node. */
   readonly namespaces: readonly string[] | undefined;
   private readonly watchers: Constraint[];
+  /** Each node's verdict depends on that node alone, so the constraints outlive a change to a Node. */
+  private readonly isLocal: boolean;
+  private seenNodes: number;
+  private readonly seenObjects: number;
 
   constructor(readonly compiled: CompiledPod) {
     const { cluster, constraints } = compiled;
@@ -56,11 +60,32 @@ class UnschedulablePod {
     this.watchers = constraints.filter((it) => (it.affectedBy ?? it.scope === "cluster") && !isIdle(it));
     const isNarrow = constraints.includes(notCordoned) && this.watchers.every(({ namespaces }) => namespaces);
     this.namespaces = isNarrow ? this.watchers.flatMap(({ namespaces }) => namespaces!) : undefined;
+    this.isLocal =
+      !compiled.direct &&
+      compiled.filters.every(({ reads }) => !reads?.length) &&
+      constraints.every(({ scope, tallies }) => scope !== "cluster" || tallies?.length === 0);
+    this.seenNodes = cluster.nodeChanges.count;
+    this.seenObjects = this.stampBesideNodes();
   }
 
   mayBeHelpedBy(moved: PodMovements | undefined): boolean {
-    if (!moved || this.compiled.isStale) return true;
+    if (!moved || (this.compiled.isStale && this.mayGainNode())) return true;
     return this.watchers.some((it) => isAffected(it, moved)) || moved.vacated.some((node) => this.mayGoTo(node));
+  }
+
+  private stampBesideNodes(): number {
+    const { cluster, reads } = this.compiled;
+    return cluster.stamp(reads) - cluster.objects.version("Node");
+  }
+
+  /** `survival` removes each node and brings it back, and neither helps a pod that the node would not take. */
+  private mayGainNode(): boolean {
+    if (!this.isLocal || this.stampBesideNodes() !== this.seenObjects) return true;
+    const { nodeChanges, nodesById } = this.compiled.cluster;
+    let isOpen = false;
+    nodeChanges.forEachSince(this.seenNodes, (id) => (isOpen ||= nodesById[id]!.present && this.mayGoTo(nodesById[id]!)));
+    this.seenNodes = nodeChanges.count;
+    return isOpen;
   }
 
   private mayGoTo(node: NodeState): boolean {

@@ -113,3 +113,16 @@ test("the shapes of pods that are gone are forgotten, and those in use are kept"
   expect(mirror.shapes.size).toBeLessThanOrEqual(1000);
   expect(put("Pod/ci/twin", "same").pod.shape).toBe(lasting);
 });
+
+test("objects hold equal parts once, and stay what they were", () => {
+  const mirror = new Mirror(controlPlaneOf(), new Set());
+  const withImages = (name, ...sizes) => ({
+    ...node(name),
+    status: { images: sizes.map((sizeBytes) => ({ names: [`app:${sizeBytes % 10}`], sizeBytes })) },
+  });
+  const given = [withImages("a", 1, 2), withImages("b", 2, 11), deployment("web"), deployment("api")];
+  const held = structuredClone(given).map((object) => mirror.apply({ type: "put", object }).object);
+  expect(held).toEqual(given);
+  expect(held[1].status.images[0]).toBe(held[0].status.images[1]);
+  expect(held[3].spec.template.spec).toBe(held[2].spec.template.spec);
+});
