@@ -10,7 +10,20 @@ import { until } from "../test/cluster/support/wait.js";
 import { nodeObject, ownedBy, POOLS, ZONES } from "./cluster-parts.js";
 import { generateCluster } from "./generate-cluster.js";
 import { standInApi } from "./stand-in-api.js";
-import { checkAll, dump, flags, folder, GB, LARGEST, report, REPORTER, usageIn, show, snapshotOf, TENTH } from "./measure.js";
+import {
+  checkAll,
+  dump,
+  flags,
+  folder,
+  GB,
+  LARGEST,
+  report,
+  REPORTER,
+  usageIn,
+  show,
+  snapshotOf,
+  TENTH,
+} from "./measure.js";
 
 /** With `collects`, each sample follows a garbage collection. */
 function start(args, { collects = false } = {}) {
@@ -61,7 +74,11 @@ export async function serve() {
 
 /** As `berth` of measure.ts, which would block the stand-in API server. */
 async function peakOf(args) {
-  const { stderr } = await promisify(execFile)(process.execPath, ["--import", REPORTER, "dist/berth.js", ...args, "--fail-on=never"], { maxBuffer: 2 ** 30 });
+  const { stderr } = await promisify(execFile)(
+    process.execPath,
+    ["--import", REPORTER, "dist/berth.js", ...args, "--fail-on=never"],
+    { maxBuffer: 2 ** 30 },
+  );
   return usageIn(stderr).maxRSS * 1024;
 }
 

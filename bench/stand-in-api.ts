@@ -51,9 +51,15 @@ export async function standInApi(objects) {
     if (!kind || pathname.includes("calico")) return reply({}, 404);
     if (!searchParams.has("watch")) {
       if (!listed.has(kind))
-        return reply({ metadata: { resourceVersion: String(version) }, items: kind === "Pod" ? [...pods.values()] : [] });
+        return reply({
+          metadata: { resourceVersion: String(version) },
+          items: kind === "Pod" ? [...pods.values()] : [],
+        });
       const [pages, at] = [listed.get(kind), Number(searchParams.get("continue"))];
-      const metadata = { resourceVersion: String(version), continue: at + 1 < pages.length ? String(at + 1) : undefined };
+      const metadata = {
+        resourceVersion: String(version),
+        continue: at + 1 < pages.length ? String(at + 1) : undefined,
+      };
       return void response.end(`{"metadata":${JSON.stringify(metadata)},"items":[${inflateSync(pages[at])}]}`);
     }
     response.flushHeaders();
@@ -70,4 +76,3 @@ export async function standInApi(objects) {
   writeFileSync(kubeconfig, JSON.stringify(config));
   return { pods, watches, send, kubeconfig, close: () => server.close().closeAllConnections() };
 }
-

@@ -104,7 +104,10 @@ export function trustInLabel(
 }
 
 // Thousands of nodes have the same few values.
-const likenessesTo = memoized((written: string) => memoized((actual: string) => wordLikeness(written, actual), 64), 256);
+const likenessesTo = memoized(
+  (written: string) => memoized((actual: string) => wordLikeness(written, actual), 64),
+  256,
+);
 
 function valueLikeness(node: NodeState, key: string, written: string, actual: string): Likeness | undefined {
   if (key === HOSTNAME_LABEL && written === node.name) return "node-name";

@@ -119,10 +119,7 @@ function byScope(subject: CheckedWorkload, set: DaemonSet, hadPods: boolean): Vi
 }
 
 /** Whether the change leaves a node in scope without the pod that it had. */
-function lostNodes(
-  { cluster, placed, pending, workload }: CheckedWorkload,
-  removals: readonly PodEvent[],
-): boolean {
+function lostNodes({ cluster, placed, pending, workload }: CheckedWorkload, removals: readonly PodEvent[]): boolean {
   const covered = new Set([...placed, ...pending].map((pod) => pod.nodeName ?? pod.pinnedTo));
   const lost = removals.flatMap(({ pod }) => (covered.has(pod.nodeName) ? [] : (cluster.node(pod.nodeName) ?? [])));
   return lost.some((node) => !daemonTargets(cluster, workload.object as DaemonSet).taints.check(node));
@@ -135,9 +132,14 @@ export default {
     for (const subject of subjects) {
       const set = subject.workload.object as DaemonSet | undefined;
       if (!subject.isDaemonSet || !set) continue;
-      const removals = change?.histories.get(subject.workload.id)?.events.filter(({ type }) => type === "removed") ?? [];
+      const removals =
+        change?.histories.get(subject.workload.id)?.events.filter(({ type }) => type === "removed") ?? [];
       yield* [
-        byScope(subject, set, removals.some(({ reason }) => reason === "out-of-scope")),
+        byScope(
+          subject,
+          set,
+          removals.some(({ reason }) => reason === "out-of-scope"),
+        ),
         byTaints(subject, set, lostNodes(subject, removals)),
       ].filter((report) => report !== undefined);
     }

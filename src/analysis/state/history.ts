@@ -22,7 +22,8 @@ export function historiesOf(events: readonly PodEvent[]): Map<string, History> {
   const histories = new Map<string, History>();
   for (const event of events) {
     let history = histories.get(event.workloadId);
-    if (!history) histories.set(event.workloadId, (history = { events: [], removedShapes: [], change: 0, lowestChange: 0 }));
+    if (!history)
+      histories.set(event.workloadId, (history = { events: [], removedShapes: [], change: 0, lowestChange: 0 }));
     history.events.push(event);
     const { shape } = event.pod;
     if (event.type === "removed" && history.removedShapes.at(-1) !== shape) history.removedShapes.push(shape);

@@ -2,7 +2,13 @@ import type { Defaulted, Problem } from "../../engine/admission/problem.js";
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import type { Pod } from "../../engine/cluster/pod.js";
 import { nextPod, type Creation } from "../../engine/controllers/create-pod.js";
-import { type Replicas, controllersOf, partsOf, replicasOfWorkload, type Workload } from "../../engine/controllers/workload.js";
+import {
+  type Replicas,
+  controllersOf,
+  partsOf,
+  replicasOfWorkload,
+  type Workload,
+} from "../../engine/controllers/workload.js";
 import { idOf } from "../../kube/meta.js";
 import { isUncertain } from "../../engine/scheduler/decide.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";

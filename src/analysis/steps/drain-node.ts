@@ -68,7 +68,8 @@ export function isLeftAlone(pod: Pod): boolean {
 function drainNode(simulator: Simulator, node: NodeState, options: DrainOptions, scaleUp: () => boolean): DrainResult {
   const { cluster } = simulator;
   const selector = parseSelector(options.podSelector ?? "");
-  const listed = cluster.boundTo(node.name)
+  const listed = cluster
+    .boundTo(node.name)
     .filter((pod) => !isLeftAlone(pod) && selects(selector, pod.shape.labels))
     .sort((a, b) => compareText(a.id, b.id));
   const stillThere = (pods: readonly Pod[]): Pod[] =>

@@ -105,7 +105,9 @@ test("the Services that select some labels are those that a scan finds", () => {
   const labels = fc.dictionary(fc.constantFrom("app", "tier", "constructor"), fc.constantFrom("a", "b"));
   fc.assert(
     fc.property(fc.array(labels, { maxLength: 8 }), labels, (selectors, given) => {
-      const cluster = loadCluster(selectors.map((selector, at) => object("v1", "Service", `${at}`, { spec: { selector } })));
+      const cluster = loadCluster(
+        selectors.map((selector, at) => object("v1", "Service", `${at}`, { spec: { selector } })),
+      );
       const matches = (entries) => entries.length > 0 && entries.every(([key, value]) => given[key] === value);
       const found = servicesSelecting(cluster, "default", given).map(({ metadata }) => Number(metadata.name));
       expect(found.sort()).toEqual(selectors.flatMap((it, at) => (matches(Object.entries(it)) ? at : [])));

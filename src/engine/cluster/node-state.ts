@@ -37,7 +37,11 @@ export class NodeState {
   readonly pods: Pod[] = [];
   readonly podsWithHostPorts = new Set<Pod>();
 
-  constructor(id: number, object: NodeObject, private readonly loads = new LoadTable()) {
+  constructor(
+    id: number,
+    object: NodeObject,
+    private readonly loads = new LoadTable(),
+  ) {
     this.id = id;
     this.name = object.metadata.name;
     this.describe(object);
@@ -49,7 +53,9 @@ export class NodeState {
     this.taints = object.spec?.taints ?? NONE;
     this.cordoned = object.spec?.unschedulable ?? false;
     this.ready = !object.status?.conditions?.some(({ type, status }) => type === "Ready" && status !== "True");
-    const pressed = object.status?.conditions?.filter(({ type, status }) => status === "True" && PRESSURES.includes(type));
+    const pressed = object.status?.conditions?.filter(
+      ({ type, status }) => status === "True" && PRESSURES.includes(type),
+    );
     this.pressures = pressed?.length ? pressed.map(({ type }) => type) : NONE;
     this.allocatable = [0, 0, 0, 0];
     for (const [name, milli] of totalsOf(object.status?.allocatable ?? object.status?.capacity)) {

@@ -69,8 +69,11 @@ export function revisionsOf(cluster: Cluster, deployment: Deployment): Revisions
 
 function findRevisions(cluster: Cluster, deployment: Deployment): Revisions {
   const created = (set: ReplicaSet): string => set.metadata.creationTimestamp ?? "now";
-  const sets = cluster.objects.childrenOf(idOf(deployment)).filter(({ kind }) => SET_KINDS.includes(kind)) as ReplicaSet[];
-  if (sets.length > 1) sets.sort((a, b) => compareText(created(a), created(b)) || compareText(a.metadata.name, b.metadata.name));
+  const sets = cluster.objects
+    .childrenOf(idOf(deployment))
+    .filter(({ kind }) => SET_KINDS.includes(kind)) as ReplicaSet[];
+  if (sets.length > 1)
+    sets.sort((a, b) => compareText(created(a), created(b)) || compareText(a.metadata.name, b.metadata.name));
   let current = sets.find((set) => sameTemplate(set.spec.template, deployment.spec.template)) ?? fresh.get(deployment);
   if (!current) {
     const isTaken = (hash: number): boolean => sets.some((set) => set.metadata.name.endsWith(`-${hash.toString(36)}`));
@@ -113,7 +116,12 @@ function recreate(cluster: Cluster, deployment: Deployment, current: ReplicaSet,
   return lingers ? [] : scaled(current, size.desired, size);
 }
 
-function rollingUpdate(cluster: Cluster, deployment: Deployment, current: ReplicaSet, old: readonly ReplicaSet[]): Action[] {
+function rollingUpdate(
+  cluster: Cluster,
+  deployment: Deployment,
+  current: ReplicaSet,
+  old: readonly ReplicaSet[],
+): Action[] {
   const wanted = replicasOf(deployment);
   const size = sizeOf(deployment);
   const { surge, unavailable } = rolloutLimits(deployment);

@@ -4,7 +4,15 @@ import { DELETION_COST_ANNOTATION } from "../cluster/pod-reader.js";
 import { isActive, type Pod } from "../cluster/pod.js";
 import { compareText, idOf } from "../../kube/meta.js";
 import type { ReplicaSet, ReplicationController } from "../../kube/workloads.js";
-import { activeCountOf, activePodsOf, creations, removals, requestFrom, sharedRequest, type Controller } from "./controller.js";
+import {
+  activeCountOf,
+  activePodsOf,
+  creations,
+  removals,
+  requestFrom,
+  sharedRequest,
+  type Controller,
+} from "./controller.js";
 import { selectorOf } from "./orphans.js";
 
 type Replicated = ReplicaSet | ReplicationController;

@@ -15,7 +15,10 @@ export class Column {
   private seen = 0;
 
   /** @param serial No other column has it. */
-  constructor(readonly serial: number, private readonly scope: Scope) {}
+  constructor(
+    readonly serial: number,
+    private readonly scope: Scope,
+  ) {}
 
   /** Evaluates again only the nodes that have changed since the last call. */
   refresh(cluster: Cluster, evaluate: Evaluate): void {

@@ -8,7 +8,10 @@ import { needsOf } from "./node-needs.js";
 import { PLUGINS } from "./plugins/index.js";
 import { controlPlaneOf } from "./profiles/default-profile.js";
 
-const requests = fc.record({ cpu: fc.constantFrom("50m", "3"), memory: fc.constantFrom("1Gi", "70Gi") }, { requiredKeys: [] });
+const requests = fc.record(
+  { cpu: fc.constantFrom("50m", "3"), memory: fc.constantFrom("1Gi", "70Gi") },
+  { requiredKeys: [] },
+);
 const initContainer = fc.record(
   {
     resources: fc.record({ requests }),
@@ -35,7 +38,12 @@ function answers(plugin, context) {
   const scorer = plugin.scorer?.(context);
   return {
     filter,
-    verdicts: constraints.map((it) => [it.key, it.path, it.wanted, nodes.map((node) => it.check(node) || it.observe(node))]),
+    verdicts: constraints.map((it) => [
+      it.key,
+      it.path,
+      it.wanted,
+      nodes.map((node) => it.check(node) || it.observe(node)),
+    ]),
     scores: scorer && nodes.map((node) => scorer.score(node)),
     byId: scorer?.scoreById && nodes.map(({ id }) => scorer.scoreById(id)),
   };
@@ -64,7 +72,10 @@ test("pods that differ in name, labels and image have the same needs, and one wi
   const cluster = loadCluster([]);
   const needs = (name, cpu) => {
     const containers = [{ name, image: name, resources: { requests: { cpu } } }];
-    return needsOf(cluster, makeShape({ namespace: name, labels: { name }, spec: { containers } }, cluster.controlPlane));
+    return needsOf(
+      cluster,
+      makeShape({ namespace: name, labels: { name }, spec: { containers } }, cluster.controlPlane),
+    );
   };
   expect(needs("web", "1")).toBe(needs("api", "1"));
   expect(needs("web", "1")).not.toBe(needs("web", "2"));

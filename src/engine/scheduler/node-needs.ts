@@ -44,7 +44,18 @@ function onlyNeeds({ spec, requests, scoredCpu, scoredMemory, hostPorts }: PodSh
     hostNetwork: spec.hostNetwork,
     hostUsers: spec.hostUsers,
   };
-  return { namespace: "", labels: {}, ownerId: undefined, priority: 0, terms: [], spec: needs, requests, scoredCpu, scoredMemory, hostPorts };
+  return {
+    namespace: "",
+    labels: {},
+    ownerId: undefined,
+    priority: 0,
+    terms: [],
+    spec: needs,
+    requests,
+    scoredCpu,
+    scoredMemory,
+    hostPorts,
+  };
 }
 
 const newNeeds = (): { byShape: WeakMap<PodShape, NodeNeeds>; byContent: Memo<string, NodeNeeds> } => ({

@@ -3,7 +3,10 @@ import { extended } from "../../util/extended.js";
 
 export type ConstraintHead = Omit<Constraint, "scope" | "check" | "observe">;
 
-export function withTest(head: ConstraintHead, test: Omit<Constraint, "plugin" | "code" | "title" | "wanted">): Constraint {
+export function withTest(
+  head: ConstraintHead,
+  test: Omit<Constraint, "plugin" | "code" | "title" | "wanted">,
+): Constraint {
   return extended(head, test);
 }
 

@@ -207,7 +207,9 @@ export class Shortlist {
       if (count === 0) continue;
       // Nearly always one tally counts a few pods there, and a number is quicker to look up.
       const isSmall: boolean = key === partition.classOf[node.id] && count > 0 && count < 1024;
-      key = isSmall ? (key as number) + (partition.members.length + 1) * (count * this.tallies.length + at) : `${key} ${at}:${count}`;
+      key = isSmall
+        ? (key as number) + (partition.members.length + 1) * (count * this.tallies.length + at)
+        : `${key} ${at}:${count}`;
     }
     for (const { scorer } of this.localRelative) if (!isStatic(scorer)) key = `${key} =${scorer.score(node)}`;
     return key;

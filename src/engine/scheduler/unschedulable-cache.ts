@@ -83,7 +83,10 @@ class UnschedulablePod {
     if (!this.isLocal || this.stampBesideNodes() !== this.seenObjects) return true;
     const { nodeChanges, nodesById } = this.compiled.cluster;
     let isOpen = false;
-    nodeChanges.forEachSince(this.seenNodes, (id) => (isOpen ||= nodesById[id]!.present && this.mayGoTo(nodesById[id]!)));
+    nodeChanges.forEachSince(
+      this.seenNodes,
+      (id) => (isOpen ||= nodesById[id]!.present && this.mayGoTo(nodesById[id]!)),
+    );
     this.seenNodes = nodeChanges.count;
     return isOpen;
   }

@@ -12,14 +12,20 @@ export class PartSharer {
 
   /** Equal to `object`. */
   share({ objects }: Cluster, object: KubeObject): KubeObject {
-    const like = objects.withId(idOf(object)) ?? objects.withId(ownerIdOf(object) ?? "") ?? this.lastOfKind.get(object.kind);
+    const like =
+      objects.withId(idOf(object)) ?? objects.withId(ownerIdOf(object) ?? "") ?? this.lastOfKind.get(object.kind);
     const shared = shareParts(object, like);
     this.lastOfKind.set(object.kind, shared);
     return shared.kind === "Node" ? this.withSharedImages(shared) : shared;
   }
 
   private withSharedImages(node: NodeObject): NodeObject {
-    const images = node.status?.images?.map((it) => shareParts(it, this.images.get(it.names?.[0], () => it)));
+    const images = node.status?.images?.map((it) =>
+      shareParts(
+        it,
+        this.images.get(it.names?.[0], () => it),
+      ),
+    );
     return images ? { ...node, status: { ...node.status, images } } : node;
   }
 }

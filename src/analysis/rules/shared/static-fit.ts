@@ -22,7 +22,8 @@ export function passesStaticFilters(cluster: Cluster, shape: PodShape): (node: N
   const { selection, taints } = nodeRulesOf(cluster, shape);
   const keys = (spec.topologySpreadConstraints ?? []).map(({ topologyKey }) => topologyKey);
   return (node) =>
-    passesAll(selection, node) && taints.check(node) &&
+    passesAll(selection, node) &&
+    taints.check(node) &&
     keys.every((key) => labelOf(node.labels, key) !== undefined) &&
     requests.every(({ index, amount }) => amount <= (node.allocatable[index] ?? 0));
 }

@@ -97,7 +97,8 @@ export function isLiftedBySwitchover(cluster: Cluster, budget: DisruptionBudget,
 
 /** What the operator does about the primaries on a cordoned node. */
 export function switchovers(cluster: Cluster, node: NodeState): Change[] {
-  return cluster.boundTo(node.name)
+  return cluster
+    .boundTo(node.name)
     .filter((pod) => isActive(pod) && isInstance(pod))
     .flatMap((pod) => {
       const instances = instancesBeside(cluster, pod);

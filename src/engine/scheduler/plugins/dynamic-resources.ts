@@ -88,12 +88,14 @@ function compile(context: PluginContext): Compiled | undefined {
     const head: ConstraintHead = open[0]
       ? deviceHead("no-devices", open[0].wanted, namespace)
       : { plugin: DEVICES_PLUGIN, code: "no-devices", title: "DEVICES", wanted: `devices for ${backed[0]!.name}` };
-    constraints.push(withTest(head, {
-      scope: "node",
-      claimKey,
-      check: (node) => allocationOn!(node) !== undefined,
-      observe: (node) => ({ reason: "cannot allocate all claims", ...shortageOn(cluster, node, openOn(node)) }),
-    }));
+    constraints.push(
+      withTest(head, {
+        scope: "node",
+        claimKey,
+        check: (node) => allocationOn!(node) !== undefined,
+        observe: (node) => ({ reason: "cannot allocate all claims", ...shortageOn(cluster, node, openOn(node)) }),
+      }),
+    );
   }
   constraints.push(...allocated.flatMap((entry) => reachConstraints(entry, namespace)));
 

@@ -51,12 +51,23 @@ function requestedOn({ loads, nodesById }: Cluster, id: number, resource: number
 /** Nearly every profile weighs CPU and memory alike, and nothing else. Without a loop that is three times as quick. */
 function isUsual(demands: readonly Demand[]): demands is [Demand, Demand] {
   const [first, second] = demands;
-  return demands.length === 2 && first!.index === CPU && second!.index === MEMORY && first!.weight === second!.weight && first!.weight > 0;
+  return (
+    demands.length === 2 &&
+    first!.index === CPU &&
+    second!.index === MEMORY &&
+    first!.weight === second!.weight &&
+    first!.weight > 0
+  );
 }
 
 type ScoreById = (id: number) => number;
 
-function loadScorer({ profile }: PluginContext, demands: readonly Demand[], reference: ScoreById, scoreById: ScoreById): Scorer {
+function loadScorer(
+  { profile }: PluginContext,
+  demands: readonly Demand[],
+  reference: ScoreById,
+  scoreById: ScoreById,
+): Scorer {
   const key = [profile.schedulerName, ...demands.map(({ index, amount }) => `${index}=${amount}`)].join();
   return { scope: "load", key, normalization: "none", score: ({ id }) => reference(id), scoreById };
 }
@@ -138,8 +149,8 @@ export const balancedAllocation: Plugin = {
   name: "NodeResourcesBalancedAllocation",
   readsOnlyNeeds: true,
   scorer(context) {
-  const { pod, profile, cluster } = context;
- const { balanceSkipsBestEffort, balanceScoresTheChange } = cluster.controlPlane;
+    const { pod, profile, cluster } = context;
+    const { balanceSkipsBestEffort, balanceScoresTheChange } = cluster.controlPlane;
     const resources = profile.balancedResources.map((name) => ({ name }));
     const demands = demandsOf(resources, (name) => requestedAmount(pod.shape, name));
     if (balanceSkipsBestEffort && demands.every(({ amount }) => amount === 0)) return undefined;

@@ -92,17 +92,19 @@ function matchTogether(waiting: Waiting[]): Pick<CompiledFilter, "constraints" |
       : "node(s) didn't find available persistent volumes to bind";
   const keys = waiting.map(({ wanted, claim }) => claim.key && `${wanted.uses} ${claim.key}`);
   return {
-    constraints: waiting.map(({ wanted, claim }, at) => (withTest(claimHead(NAME, "no-volume-for-claim", wanted, claim.wanted), {
-      scope: "node",
-      claimKey: keys.includes(undefined) ? undefined : `${at} ${keys.join()}`,
-      check: (node) => !isObstacle(outcomesOn(node)[at]!),
-      observe(node) {
-        const { message, ...rest } = claim.describe(node, outcomesOn(node)[at] as Obstacle);
-        const repeated = wanted.uses > 1 && !isObstacle(claim.outcomeOn(node, []));
-        const cause = `pod names claim ${wanted.name} in ${wanted.uses} volumes, and the scheduler wants a volume for each`;
-        return { ...rest, reason: reasonOn(node), unresolvable: true, message: repeated ? cause : message };
-      },
-    }))),
+    constraints: waiting.map(({ wanted, claim }, at) =>
+      withTest(claimHead(NAME, "no-volume-for-claim", wanted, claim.wanted), {
+        scope: "node",
+        claimKey: keys.includes(undefined) ? undefined : `${at} ${keys.join()}`,
+        check: (node) => !isObstacle(outcomesOn(node)[at]!),
+        observe(node) {
+          const { message, ...rest } = claim.describe(node, outcomesOn(node)[at] as Obstacle);
+          const repeated = wanted.uses > 1 && !isObstacle(claim.outcomeOn(node, []));
+          const cause = `pod names claim ${wanted.name} in ${wanted.uses} volumes, and the scheduler wants a volume for each`;
+          return { ...rest, reason: reasonOn(node), unresolvable: true, message: repeated ? cause : message };
+        },
+      }),
+    ),
     reserve: (node) => waiting.flatMap(({ claim }, at) => claim.reserve(node, outcomesOn(node)[at]!)),
     reservesLocally: (node) => waiting.every(({ claim }, at) => claim.takesLocally(outcomesOn(node)[at]!)),
   };

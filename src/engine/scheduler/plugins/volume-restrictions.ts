@@ -83,28 +83,30 @@ function singlePodClaims(
   const inUse = ({ id }: PodClaim): boolean => use.usersOf(id).size > (self && use.usersOf(id).has(self) ? 1 : 0);
   let supposedUses = 0;
   return {
-    constraints: claims.map((wanted) => (withTest(claimHead(NAME, "claim-in-use", wanted, `sole use of claim ${wanted.name}`), {
-      scope: "cluster",
-      tallies: [],
-      check() {
-        if (inUse(wanted)) return claims.filter(inUse).length + supposedUses <= 0;
-        // With no claim in use and no inline disk the scheduler skips this filter, and so misses a nominated pod.
-        return supposedUses <= 0 || !hasDisks || claims.some(inUse);
-      },
-      observe() {
-        const pods = [...use.usersOf(wanted.id)].flatMap((id) => (id === self ? [] : (cluster.pods.get(id) ?? [])));
-        return {
-          reason: cluster.controlPlane.messageHasOldSinglePodClaimWording
-            ? "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
-            : "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
-          unresolvable: false,
-          lasting: false,
-          found: "in use",
-          message: `claim ${wanted.name} is ReadWriteOncePod, and ${pods.length > 0 ? podsPhrase(pods) : "a nominated pod"} uses it`,
-          pods,
-        };
-      },
-    }))),
+    constraints: claims.map((wanted) =>
+      withTest(claimHead(NAME, "claim-in-use", wanted, `sole use of claim ${wanted.name}`), {
+        scope: "cluster",
+        tallies: [],
+        check() {
+          if (inUse(wanted)) return claims.filter(inUse).length + supposedUses <= 0;
+          // With no claim in use and no inline disk the scheduler skips this filter, and so misses a nominated pod.
+          return supposedUses <= 0 || !hasDisks || claims.some(inUse);
+        },
+        observe() {
+          const pods = [...use.usersOf(wanted.id)].flatMap((id) => (id === self ? [] : (cluster.pods.get(id) ?? [])));
+          return {
+            reason: cluster.controlPlane.messageHasOldSinglePodClaimWording
+              ? "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
+              : "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",
+            unresolvable: false,
+            lasting: false,
+            found: "in use",
+            message: `claim ${wanted.name} is ReadWriteOncePod, and ${pods.length > 0 ? podsPhrase(pods) : "a nominated pod"} uses it`,
+            pods,
+          };
+        },
+      }),
+    ),
     track(other, _node, delta, supposed) {
       // For victims and nominated pods, upstream compares claims by name and ignores the namespace.
       const uses = other.shape.spec.volumes?.filter((volume) =>
