@@ -1,7 +1,7 @@
 import { pressureConstraint } from "../../engine/scheduler/kubelet.js";
 import { listOf } from "../wording.js";
 import type { Rule } from "./shared/rule.js";
-import { type Cluster } from "../../engine/cluster/cluster.js";
+import type { Cluster } from "../../engine/cluster/cluster.js";
 
 const hasPressure = ({ nodes }: Cluster): boolean => nodes.some(({ pressures }) => pressures.length > 0);
 

@@ -10,7 +10,7 @@ import { nearestBlockers } from "./nearest-blockers.js";
 import type { WorkloadState } from "./workload-state.js";
 import { equivalenceClasses, isolateNodes, type NodeGroups } from "../../engine/scheduler/equivalence-classes.js";
 import { compareText } from "../../kube/meta.js";
-import { type NodeState } from "../../engine/cluster/node-state.js";
+import type { NodeState } from "../../engine/cluster/node-state.js";
 
 /** The pod that would replace a running one, compiled. Undefined if admission refuses it. */
 export function replacementPlans(outcome: WorkloadState): (pod: Pod) => CompiledPod | undefined {

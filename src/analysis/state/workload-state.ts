@@ -16,7 +16,7 @@ import { NONE, those } from "../../util/those.js";
 import { scaleUpOf, type ScaleUp } from "./scale-up.js";
 import type { ReplicaCounts } from "./results.js";
 import type { Simulator } from "../../engine/simulator/simulator.js";
-import { type NodeState } from "../../engine/cluster/node-state.js";
+import type { NodeState } from "../../engine/cluster/node-state.js";
 
 /** The ids of all that may ask for the workload's pods. */
 function ownersOf(cluster: Cluster, workload: Workload): string[] {
@@ -119,11 +119,19 @@ export class WorkloadState {
 
   /** The node of each placed pod. */
   get homes(): readonly NodeState[] {
-    if (this.knownHomes) return this.knownHomes;
+    return (this.knownHomes ??= this.findHomes());
+  }
+
+  private findHomes(): readonly NodeState[] {
+    const { cluster, placed, steady = [] } = this;
     const homes: NodeState[] = [];
-    if (this.steady) for (const group of this.steady) group.forEachPlaced((_, node) => homes.push(node));
-    else for (const { nodeName } of this.placed) homes.push(this.cluster.node(nodeName)!);
-    return (this.knownHomes = this.steady ? homes.slice() : those(homes.slice(), Boolean));
+    for (const group of steady) group.forEachPlaced((pod, node) => pod === placed[homes.length] && homes.push(node));
+    // A trial that has been undone may have left the pods in another group, or another order.
+    if (homes.length === placed.length) return homes.slice();
+    return those(
+      placed.map(({ nodeName }) => cluster.node(nodeName)!),
+      Boolean,
+    );
   }
 
   /** Ready pods, of old and current templates. */

@@ -1,6 +1,6 @@
 import { controllerOf, objectId, type KubeObject } from "../../kube/meta.js";
 import { NO_ITEMS, SetIndex } from "./set-index.js";
-import { type OwnerGraph } from "./owner-graph.js";
+import type { OwnerGraph } from "./owner-graph.js";
 
 type KeysOf = (object: never) => readonly string[];
 

@@ -4,7 +4,7 @@ import { isActive, isWaiting, type Pod } from "./pod.js";
 import { NO_ITEMS, SetIndex } from "./set-index.js";
 import { ShapeIndex } from "./shape-index.js";
 import { podsIn, isUnsettled, PodSlot, ShapePods } from "./shape-pods.js";
-import { type OwnerGraph } from "./owner-graph.js";
+import type { OwnerGraph } from "./owner-graph.js";
 
 const MOST_CHANGES_WATCHED = 4096;
 const NO_PODS: readonly Pod[] = [];

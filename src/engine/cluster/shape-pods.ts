@@ -1,6 +1,6 @@
 import type { PodShape } from "./pod-shape.js";
 import { isActive, isFinished, isWaiting, type Pod } from "./pod.js";
-import { type NodeState } from "./node-state.js";
+import type { NodeState } from "./node-state.js";
 
 /** Where the pod with one id stands in the indexes, so that a change to it takes a single lookup. */
 export class PodSlot {

@@ -2,7 +2,7 @@ import { Cluster, type Change } from "../../engine/cluster/cluster.js";
 import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { ShapeTable } from "./shape-table.js";
 import { PartSharer } from "./part-sharer.js";
-import { type Pod } from "../../engine/cluster/pod.js";
+import type { Pod } from "../../engine/cluster/pod.js";
 
 const SPARE_NODE_SLOTS = 64;
 
