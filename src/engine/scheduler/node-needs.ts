@@ -1,6 +1,5 @@
 // Thousands of workloads differ in their names, labels and images, and yet ask the same few things of a node.
 import type { Container, PodSpec } from "../../kube/pod-spec.js";
-import { Memo } from "../../util/memo.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { PodShape } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
@@ -58,17 +57,31 @@ function onlyNeeds({ spec, requests, scoredCpu, scoredMemory, hostPorts }: PodSh
   };
 }
 
-const newNeeds = (): { byShape: WeakMap<PodShape, NodeNeeds>; byContent: Memo<string, NodeNeeds> } => ({
-  byShape: new WeakMap(),
-  byContent: new Memo(2048),
-});
+const NEEDS_KEPT = 2048;
+
+class KnownNeeds {
+  private byShape = new WeakMap<PodShape, NodeNeeds>();
+  private readonly byContent = new Map<string, NodeNeeds>();
+
+  of(shape: PodShape): NodeNeeds {
+    let needs = this.byShape.get(shape);
+    if (needs) return needs;
+    // Where every pod has needs of its own, the shapes must not keep them all alive.
+    if (this.byContent.size >= NEEDS_KEPT) {
+      this.byContent.clear();
+      this.byShape = new WeakMap();
+    }
+    const part = onlyNeeds(shape);
+    const key = JSON.stringify(part);
+    needs = this.byContent.get(key) ?? new NodeNeeds(part);
+    this.byContent.set(key, needs);
+    this.byShape.set(shape, needs);
+    return needs;
+  }
+}
+
+const newKnownNeeds = (): KnownNeeds => new KnownNeeds();
 
 export function needsOf(cluster: Cluster, shape: PodShape): NodeNeeds {
-  const { byShape, byContent } = cluster.derived(newNeeds, []);
-  let needs = byShape.get(shape);
-  if (needs) return needs;
-  const part = onlyNeeds(shape);
-  needs = byContent.get(JSON.stringify(part), () => new NodeNeeds(part));
-  byShape.set(shape, needs);
-  return needs;
+  return cluster.derived(newKnownNeeds, []).of(shape);
 }
