@@ -47,17 +47,17 @@ export function examine(
       }
       for (const subject of subjects) {
         counts.set(subject.workload.id, subject.counts);
-        if (!submitted || subject.fromManifest) shown.add(subject.workload.id);
+        if (subject.fromManifest) shown.add(subject.workload.id);
       }
     },
   });
   const { findings, preexisting, unchecked } = evaluation!;
-  for (const { object } of findings) shown.add(object);
+  for (const { object } of submitted ? findings : []) shown.add(object);
   const suppressions = { ...dryRun.inputs, submitted, baseline };
   const { kept, silenced } = suppress(findings, suppressions);
   return {
     submitted,
-    workloads: new Map([...counts].filter(([id]) => shown.has(id))),
+    workloads: submitted ? new Map([...counts].filter(([id]) => shown.has(id))) : counts,
     wanted: kept,
     silenced,
     unchecked: suppressUnchecked(unchecked, suppressions),

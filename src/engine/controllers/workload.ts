@@ -21,6 +21,7 @@ import { cronJobController, jobController } from "./job.js";
 import { replicaSetController } from "./replica-set.js";
 import { statefulSetController } from "./stateful-set.js";
 import { type ShapePods, podsIn } from "../cluster/shape-pods.js";
+import { NONE } from "../../util/those.js";
 
 const CONTROLLERS: Record<ControllerName, Controller<never>> = {
   Deployment: deploymentController,
@@ -191,7 +192,7 @@ export interface Replicas {
   /** Active pods of the current template, placed or not. */
   current: Pod[];
   /** Active pods of earlier templates. */
-  old: Pod[];
+  old: readonly Pod[];
   /** `current` by shape, if those are all of its pods, and all are bound for sure and ready. */
   steady?: readonly ShapePods[];
 }
@@ -218,7 +219,7 @@ export function replicasOfWorkload(cluster: Cluster, workload: Workload): Replic
   if (!controller) {
     const all = podsOfWorkload(cluster, id);
     const current = all.filter(isActive).slice();
-    return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : current.length, current, old: [] };
+    return { desired: kind === "Pod" && !all.some(isFinished) ? 1 : current.length, current, old: NONE };
   }
   const groups = groupsBelow(cluster, id);
   const areSteady = groups.every(({ unsteady }) => unsteady === 0);
@@ -227,7 +228,7 @@ export function replicasOfWorkload(cluster: Cluster, workload: Workload): Replic
   const current = controller.currentPods(cluster, object);
   // As a rule no rollout is under way, and the two lists are the same.
   if (active.length === current.length && active.every((pod, at) => pod === current[at]))
-    return { desired, current, old: [], steady: areSteady ? groups : undefined };
+    return { desired, current, old: NONE, steady: areSteady ? groups : undefined };
   const isCurrent = new Set(current);
   return { desired, current, old: active.filter((pod) => !isCurrent.has(pod)) };
 }

@@ -19,6 +19,7 @@ import { afterScaleUp } from "./pool-causes.js";
 import { skewsOf } from "./skew.js";
 import { passesStaticFilters } from "./static-fit.js";
 import { equivalenceClasses, fitsAnywhere } from "../../../engine/scheduler/equivalence-classes.js";
+import { NONE } from "../../../util/those.js";
 
 /** A workload that is being checked, with the diagnosis that all rules share, so that one cause gives one finding. */
 export class CheckedWorkload extends WorkloadState {
@@ -111,7 +112,7 @@ export class CheckedWorkload extends WorkloadState {
     const shape = pending.length === 0 && comesBack ? this.next.pod?.shape : undefined;
     if (shape && this.homes.some(passesStaticFilters(cluster, shape))) return this.diagnoseSkew();
     const compiled = pending.length > 0 || comesBack ? this.compiled : undefined;
-    if (!compiled || compiled.foreign) return [];
+    if (!compiled || compiled.foreign) return NONE;
 
     if (pending.length > 0 && !compiled.gated) {
       const pinned = pending.flatMap(({ pinnedTo }) => cluster.node(pinnedTo) ?? []);
@@ -145,7 +146,7 @@ export class CheckedWorkload extends WorkloadState {
       .find(({ hard }) => hard)
       ?.domains.at(-1);
     const pod = fullest && this.placed.find((it) => fullest.nodes.includes(cluster.nodeOf(it)!));
-    if (!pod) return [];
+    if (!pod) return NONE;
     return cluster.trial(() => {
       cluster.apply({ type: "delete-pod", id: pod.id });
       const compiled = new CompiledPod(cluster, unplaced(pod));
