@@ -1,4 +1,4 @@
-import { type ResourceList, type Container, type PodSpec, containersOf } from "../../kube/pod-spec.js";
+import { containersOf } from "../../kube/pod-spec.js";
 import type { Rule } from "./shared/rule.js";
 import { intendedQuantity } from "../explain/causes/units.js";
 import { groupBy } from "../../util/group-by.js";
@@ -10,19 +10,6 @@ function meaningOf(name: string, written: string): string {
     : `without a unit, that is ${written} bytes`;
 }
 
-function hasOddAmount(list: ResourceList | undefined): boolean {
-  for (const name in list) if (intendedQuantity(name, list[name]!)) return true;
-  return false;
-}
-
-const hasOddAmounts = ({ resources }: Pick<Container, "resources">): boolean =>
-  hasOddAmount(resources?.requests) || hasOddAmount(resources?.limits);
-
-/** Spares nearly every workload the search. */
-function mayHaveSlip(spec: PodSpec): boolean {
-  return hasOddAmounts(spec) || containersOf(spec).some(({ container }) => hasOddAmounts(container));
-}
-
 export default {
   id: "suspicious-quantity",
   offline: true,
@@ -31,7 +18,7 @@ export default {
   *check({ subjects, hasCluster }) {
     for (const subject of subjects) {
       const spec = subject.workload.template?.spec;
-      if (!spec || !mayHaveSlip(spec)) continue;
+      if (!spec) continue;
       const holders = [{ container: spec, path: ["spec"] }, ...containersOf(spec)];
       const slips = holders.flatMap(({ container, path }) =>
         (["requests", "limits"] as const).flatMap((side) =>

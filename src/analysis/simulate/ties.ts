@@ -9,6 +9,7 @@ import { changesCluster } from "../steps/verbs/index.js";
 import type { Prepared } from "../steps/verbs/verb.js";
 import type { DryRun } from "../evaluation/dry-run.js";
 import type { ScenarioRunner } from "../evaluation/scenario-runner.js";
+import { countsNoPods } from "../../engine/scheduler/plugin.js";
 
 export const DEFAULT_SEEDS = 8;
 export const MAX_SEEDS = 100;
@@ -28,12 +29,7 @@ function onlyAddsEqualPods({ cluster, events, tookSharedSupply }: Simulator): bo
   if (tookSharedSupply || isTied) return false;
   const isEqual = ({ type, pod: other }: PodEvent): boolean =>
     type === "placed" && other.shape === pod.shape && other.createdAt >= SIMULATED_EPOCH;
-  return (
-    events.every(isEqual) &&
-    new CompiledPod(cluster, unplaced(pod)).constraints.every(
-      (it) => it.scope !== "cluster" || it.tallies?.length === 0,
-    )
-  );
+  return events.every(isEqual) && new CompiledPod(cluster, unplaced(pod)).constraints.every(countsNoPods);
 }
 
 /**

@@ -10,7 +10,6 @@ import { nearestBlockers } from "./nearest-blockers.js";
 import type { WorkloadState } from "./workload-state.js";
 import { equivalenceClasses, isolateNodes, type NodeGroups } from "../../engine/scheduler/equivalence-classes.js";
 import { compareText } from "../../kube/meta.js";
-import type { NodeState } from "../../engine/cluster/node-state.js";
 
 /** The pod that would replace a running one, compiled. Undefined if admission refuses it. */
 export function replacementPlans(outcome: WorkloadState): (pod: Pod) => CompiledPod | undefined {
@@ -44,23 +43,10 @@ export function strandedPods(outcome: WorkloadState, changedNodes: ReadonlySet<s
   return known.get(outcome)!;
 }
 
-const newNodeSets = (): WeakMap<ReadonlySet<string>, { named: number; nodes: Set<NodeState> }> => new WeakMap();
-
-/** @param names It may grow between calls. */
-function isOnAny(outcome: WorkloadState, names: ReadonlySet<string>): boolean {
-  const { cluster } = outcome;
-  const sets = cluster.derived(newNodeSets, ["Node"]);
-  if (sets.get(names)?.named !== names.size)
-    sets.set(names, { named: names.size, nodes: new Set([...names].flatMap((name) => cluster.node(name) ?? [])) });
-  const { nodes } = sets.get(names)!;
-  return nodes.size > 0 && outcome.homes.some((node) => nodes.has(node));
-}
-
 function findStranded(outcome: WorkloadState, changedNodes: ReadonlySet<string>): Stranded[] {
   const { cluster, workload, placed, pending, old } = outcome;
   // A stalled rollout has its own finding, and pods of these kinds are never replaced on another node.
   if (old.length > 0 || workload.traits.bare || workload.traits.onePerNode) return [];
-  if (pending.length === 0 && !isOnAny(outcome, changedNodes)) return [];
   const planFor = replacementPlans(outcome);
   const verdicts = new Map<CompiledPod, { groups?: NodeGroups; open?: boolean; grows?: boolean; reasons?: string[] }>();
   const tried = pending.length > 0 ? placed : placed.filter(({ nodeName }) => changedNodes.has(nodeName!));

@@ -5,9 +5,9 @@ import { NO_ITEMS, SetIndex } from "./set-index.js";
 import { ShapeIndex } from "./shape-index.js";
 import { podsIn, isUnsettled, PodSlot, ShapePods } from "./shape-pods.js";
 import type { OwnerGraph } from "./owner-graph.js";
+import { NONE } from "../../util/those.js";
 
 const MOST_CHANGES_WATCHED = 4096;
-const NO_PODS: readonly Pod[] = [];
 
 /** Every pod, findable without a scan. */
 export class PodIndex extends ShapeIndex {
@@ -48,7 +48,7 @@ export class PodIndex extends ShapeIndex {
   }
 
   ofShape(shape: PodShape): readonly Pod[] {
-    return this.byShape.get(shape)?.pods ?? NO_PODS;
+    return this.byShape.get(shape)?.pods ?? NONE;
   }
 
   firstOf(shape: PodShape, test: (pod: Pod) => boolean): Pod | undefined {

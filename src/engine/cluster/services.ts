@@ -1,7 +1,8 @@
-import { labelOf, type Labels } from "../../kube/meta.js";
+import type { Labels } from "../../kube/meta.js";
 import type { Service } from "../../kube/objects.js";
 import { NONE } from "../../util/those.js";
 import type { Cluster } from "./cluster.js";
+import { requirementsOfLabels, selects } from "../../kube/selector.js";
 
 /** A namespace's Services, by the key and then the value of one label that each selects. */
 type ByLabel = Map<string, Map<string, Service[]>>;
@@ -21,11 +22,6 @@ function byLabel(services: Iterable<Service>): ByLabel {
 
 const newIndexes = (): Map<string, ByLabel> => new Map();
 
-function selectsAll(selector: Labels, labels: Labels): boolean {
-  for (const key in selector) if (labelOf(labels, key) !== selector[key]) return false;
-  return true;
-}
-
 /** The Services whose selector matches a pod with these labels, without a scan of the namespace. */
 export function servicesSelecting(cluster: Cluster, namespace: string, labels: Labels): Service[] {
   const indexes = cluster.derived(newIndexes, ["Service"]);
@@ -34,6 +30,6 @@ export function servicesSelecting(cluster: Cluster, namespace: string, labels: L
   const found: Service[] = [];
   for (const key in labels)
     for (const service of index.get(key)?.get(labels[key]!) ?? NONE)
-      if (selectsAll(service.spec!.selector!, labels)) found.push(service);
+      if (selects(requirementsOfLabels(service.spec!.selector), labels)) found.push(service);
   return found;
 }

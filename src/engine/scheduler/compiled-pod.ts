@@ -38,7 +38,6 @@ const SCORING: Phase<WeightedScorer> = {
 };
 
 const ALWAYS_READ = ["Node", "Namespace", "Service"];
-const baseStampOf = (cluster: Cluster): number => cluster.stamp(ALWAYS_READ);
 
 /**
  * One pod compiled against one cluster: the single place where placement is judged.
@@ -106,7 +105,7 @@ export class CompiledPod {
     this.doubts = allDoubts;
     this.reads = reads;
     this.checkedAt = cluster.objects.changeCount;
-    this.baseStamp = cluster.derived(baseStampOf, ALWAYS_READ);
+    this.baseStamp = cluster.stamp(ALWAYS_READ);
     this.stamp = reads === ALWAYS_READ ? this.baseStamp : cluster.stamp(reads);
     this.seenMovements = cluster.movements.count;
     if (sibling?.compiledScorers) this.compiledScorers = this.compileScorers(sibling.compiledScorers);

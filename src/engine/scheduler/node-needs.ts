@@ -3,12 +3,13 @@ import type { Container, PodSpec } from "../../kube/pod-spec.js";
 import type { Cluster } from "../cluster/cluster.js";
 import type { PodShape } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
+import { Memo } from "../../util/memo.js";
 
 /** What a pod asks of a node, whatever other pods and objects there are. */
 export class NodeNeeds {
   /** It has nothing else, so whatever is compiled for it holds for every pod with these needs. */
   readonly pod: Pod;
-  private readonly compiled = new Map<unknown, unknown>();
+  private readonly compiled = new Memo<unknown, unknown>(Infinity);
 
   constructor(shape: PodShape) {
     this.pod = { id: "", name: "", shape, phase: "Pending", ready: false, createdAt: 0 };
@@ -16,9 +17,7 @@ export class NodeNeeds {
 
   /** What `compile` makes of `pod`, worked out once for each key. */
   once<T>(key: unknown, compile: (pod: Pod) => T): T {
-    let value = this.compiled.get(key);
-    if (value === undefined && !this.compiled.has(key)) this.compiled.set(key, (value = compile(this.pod)));
-    return value as T;
+    return this.compiled.get(key, () => compile(this.pod)) as T;
   }
 }
 

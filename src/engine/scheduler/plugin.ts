@@ -88,6 +88,11 @@ export interface Constraint {
   observe(node: NodeState): Observation;
 }
 
+/** Whether no pod on another node has a say in the verdict, as the cluster stands. */
+export function countsNoPods({ scope, tallies }: Constraint): boolean {
+  return scope !== "cluster" || tallies?.length === 0;
+}
+
 export function passesAll(constraints: readonly Constraint[], node: NodeState): boolean {
   for (const constraint of constraints) if (!constraint.check(node)) return false;
   return true;

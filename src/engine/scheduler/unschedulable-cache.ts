@@ -4,7 +4,7 @@ import type { NodeState } from "../cluster/node-state.js";
 import type { PodShape } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
 import type { CompiledPod } from "./compiled-pod.js";
-import type { Constraint } from "./plugin.js";
+import { countsNoPods, type Constraint } from "./plugin.js";
 import { Memo } from "../../util/memo.js";
 import { passesEverywhere } from "./columns.js";
 import { groupBy } from "../../util/group-by.js";
@@ -61,9 +61,7 @@ class UnschedulablePod {
     const isNarrow = constraints.includes(notCordoned) && this.watchers.every(({ namespaces }) => namespaces);
     this.namespaces = isNarrow ? this.watchers.flatMap(({ namespaces }) => namespaces!) : undefined;
     this.isLocal =
-      !compiled.direct &&
-      compiled.filters.every(({ reads }) => !reads?.length) &&
-      constraints.every(({ scope, tallies }) => scope !== "cluster" || tallies?.length === 0);
+      !compiled.direct && compiled.filters.every(({ reads }) => !reads?.length) && constraints.every(countsNoPods);
     this.seenNodes = cluster.nodeChanges.count;
     this.seenObjects = this.stampBesideNodes();
   }

@@ -48,8 +48,8 @@ function requestedOn({ loads, nodesById }: Cluster, id: number, resource: number
   return isTabled(resource) ? loads.requested(id, resource) : (nodesById[id]!.requested[resource] ?? 0);
 }
 
-/** Nearly every profile weighs CPU and memory alike, and nothing else. Without a loop that is three times as quick. */
-function isUsual(demands: readonly Demand[]): demands is [Demand, Demand] {
+/** Nearly every profile weighs CPU and memory alike, and nothing else. That case is quicker without a loop. */
+function isUsual(demands: readonly Demand[]): boolean {
   const [first, second] = demands;
   return (
     demands.length === 2 &&
@@ -60,16 +60,25 @@ function isUsual(demands: readonly Demand[]): demands is [Demand, Demand] {
   );
 }
 
-type ScoreById = (id: number) => number;
-
+/** @param ofUsual The same as `score`, where the demands are usual and the node has this much of both. */
 function loadScorer(
-  { profile }: PluginContext,
+  { profile, cluster: { loads } }: PluginContext,
   demands: readonly Demand[],
-  reference: ScoreById,
-  scoreById: ScoreById,
+  score: (id: number) => number,
+  ofUsual: ((id: number, cpus: number, bytes: number) => number) | undefined,
 ): Scorer {
-  const key = [profile.schedulerName, ...demands.map(({ index, amount }) => `${index}=${amount}`)].join();
-  return { scope: "load", key, normalization: "none", score: ({ id }) => reference(id), scoreById };
+  const quickScore = (id: number): number => {
+    const cpus = loads.allocatable(id, CPU);
+    const bytes = loads.allocatable(id, MEMORY);
+    return cpus === 0 || bytes === 0 ? score(id) : ofUsual!(id, cpus, bytes);
+  };
+  return {
+    scope: "load",
+    key: [profile.schedulerName, ...demands.map(({ index, amount }) => `${index}=${amount}`)].join(),
+    normalization: "none",
+    score: ({ id }) => score(id),
+    scoreById: ofUsual && isUsual(demands) ? quickScore : score,
+  };
 }
 
 function shareOf(wanted: number, capacity: number, countsFree: boolean): number {
@@ -105,16 +114,11 @@ export function fitScorer(context: PluginContext): Scorer {
     if (weights === 0) return 0;
     return byShape ? Math.round(sum / weights) : Math.trunc(sum / weights);
   };
-  if (byShape || !isUsual(demands)) return loadScorer(context, demands, score, score);
-  const { loads } = cluster;
-  const [{ amount: cpu }, { amount: memory }] = demands;
-  return loadScorer(context, demands, score, (id) => {
-    const cpus = loads.allocatable(id, CPU);
-    const bytes = loads.allocatable(id, MEMORY);
-    if (cpus === 0 || bytes === 0) return score(id);
-    const ofCpu = shareOf(loads.scored(id, CPU) + cpu, cpus, countsFree);
-    return (ofCpu + shareOf(loads.scored(id, MEMORY) + memory, bytes, countsFree)) >> 1;
-  });
+  const ofUsual = (id: number, cpus: number, bytes: number): number => {
+    const ofCpu = shareOf(cluster.loads.scored(id, CPU) + demands[0]!.amount, cpus, countsFree);
+    return (ofCpu + shareOf(cluster.loads.scored(id, MEMORY) + demands[1]!.amount, bytes, countsFree)) >> 1;
+  };
+  return loadScorer(context, demands, score, byShape ? undefined : ofUsual);
 }
 
 /**
@@ -159,16 +163,10 @@ export const balancedAllocation: Plugin = {
       const after = balance(cluster, id, demands, true, fills);
       return balanceScoresTheChange ? changeScore(balance(cluster, id, demands, false, fills), after) : after;
     };
-    if (!isUsual(demands)) return loadScorer(context, demands, score, score);
-    const { loads } = cluster;
-    const [{ amount: cpu }, { amount: memory }] = demands;
-    return loadScorer(context, demands, score, (id) => {
-      const cpus = loads.allocatable(id, CPU);
-      const bytes = loads.allocatable(id, MEMORY);
-      if (cpus === 0 || bytes === 0) return score(id);
-      const heldCpus = loads.requested(id, CPU);
-      const heldBytes = loads.requested(id, MEMORY);
-      const after = balanceOfTwo((heldCpus + cpu) / cpus, (heldBytes + memory) / bytes);
+    return loadScorer(context, demands, score, (id, cpus, bytes) => {
+      const heldCpus = cluster.loads.requested(id, CPU);
+      const heldBytes = cluster.loads.requested(id, MEMORY);
+      const after = balanceOfTwo((heldCpus + demands[0]!.amount) / cpus, (heldBytes + demands[1]!.amount) / bytes);
       return balanceScoresTheChange ? changeScore(balanceOfTwo(heldCpus / cpus, heldBytes / bytes), after) : after;
     });
   },

@@ -7,6 +7,7 @@ import { UNSCORED, type PluginContext, type Scorer } from "../plugin.js";
 import { forEachCounted, isCounted, spreadEligibility } from "./spread-counts.js";
 import { spreadRules } from "./spread-rules.js";
 import type { SpreadRule } from "../spread.js";
+import { groupBy } from "../../../util/group-by.js";
 
 /** Scoring counts per node for the hostname key, even where two nodes carry the same hostname. */
 function hostTopology(cluster: Cluster): Topology {
@@ -85,10 +86,8 @@ export function spreadScorer(context: PluginContext): Scorer | undefined {
   const requiredKeys = lenient ? [] : rules.map(({ source }) => cluster.topology(source.topologyKey));
   const spreads = rules.map((rule) => new SoftSpread(context, rule, requiredKeys));
   // The default constraints share one selector, so one pass counts for all.
-  for (const [at, { rule }] of spreads.entries()) {
-    const alike = spreads.filter((it) => it.rule.selector === rule.selector);
-    if (alike[0] === spreads[at]) forEachCounted(context, rule, (node) => alike.forEach((it) => it.add(node, 1)));
-  }
+  for (const alike of groupBy(spreads, ({ rule }) => rule.selector).values())
+    forEachCounted(context, alike[0]!.rule, (node) => alike.forEach((it) => it.add(node, 1)));
   const takesPart = (node: NodeState): boolean => lenient || spreads.every(({ tally }) => tally.covers(node));
   return {
     scope: "cluster",
