@@ -197,3 +197,24 @@ describe("a declared sidecar", () => {
     expect(await placed(proxy, { mesh: "on" }, optedOut)).toBe(4);
   });
 });
+
+it.each([
+  [
+    "DeploymentConfig",
+    "strategy",
+    { rollingParams: { maxUnavailable: 0 } },
+    "spec.strategy.rollingParams.maxUnavailable",
+  ],
+  ["CloneSet", "updateStrategy", { maxSurge: 1, maxUnavailable: 0 }, "spec.updateStrategy.maxUnavailable"],
+])("a %s that deadlocks is mended in its own fields", async (kind, key, pace, field) => {
+  const { make, live } = KINDS[kind];
+  const next = make(template({ containers: containers({ cpu: "1100m" }) }));
+  const text = dump({ ...next, spec: { ...next.spec, [key]: pace } });
+  const { findings } = await check({
+    ...given([...nodes, ...live(make(template()))], undefined, { config }),
+    manifests: [{ name: "web.yaml", text }],
+  });
+  expect(findings).toMatchObject([
+    { rule: "rollout-deadlock", field, fix: { description: expect.stringContaining("maxUnavailable: 1") } },
+  ]);
+});

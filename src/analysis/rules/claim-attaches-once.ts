@@ -3,7 +3,7 @@ import { canProvision, type CsiDriver, type VolumeClaim } from "../../kube/stora
 import { valueAt } from "../../kube/meta.js";
 import { classOf } from "../../engine/scheduler/volumes/matching.js";
 import { claimsOf, volumeOf } from "../../engine/scheduler/volumes/pod-volumes.js";
-import { mustSurge } from "./shared/next-rollout.js";
+import { mustSurge } from "../../engine/controllers/workload.js";
 import { workloadRule } from "./shared/workload-rule.js";
 import type { Repair } from "../repair.js";
 import { namesOf, plural } from "../wording.js";
@@ -56,7 +56,7 @@ export default workloadRule({ id: "claim-attaches-once", yieldsTo: ["rollout-dea
       part: "value",
     });
   }
-  const compiled = workload.kind === "Deployment" && mustSurge(subject) ? subject.compiled : undefined;
+  const compiled = workload.kind === "Deployment" && mustSurge(cluster, workload) ? subject.compiled : undefined;
   const other = compiled && cluster.nodes.find((node) => !nodes.has(node) && compiled.fits(node));
   if (!other) return undefined;
   const report = subject.report({

@@ -1,5 +1,16 @@
 import { it } from "vitest";
-import { container, expectFindings, node, podTerm, running, spread, web } from "../../../test/support/scenes.js";
+import {
+  container,
+  expectFindings,
+  node,
+  ownedBy,
+  pod,
+  podTerm,
+  requests,
+  running,
+  spread,
+  web,
+} from "../../../test/support/scenes.js";
 
 it("is an error when this change starts the rollout, and names the port", async () => {
   await expectFindings(
@@ -46,4 +57,37 @@ it("says nothing when an old pod may go first", async () => {
   await expectFindings({
     manifests: [web(podTerm("podAntiAffinity", "web"), { replicas: 3, strategy: { type: "Recreate" } })],
   });
+});
+
+it.each([
+  ["OnDelete", { type: "OnDelete" }],
+  ["a rolling update without surge", { type: "RollingUpdate" }],
+])("leaves a DaemonSet with %s to the quota that keeps it off a node", async (_, updateStrategy) => {
+  const set = (image) => web(container({}, image), { kind: "DaemonSet", updateStrategy });
+  const own = { labels: { app: "web" }, ...ownedBy("DaemonSet", "web") };
+  await expectFindings(
+    {
+      cluster: [
+        { kind: "ResourceQuota", metadata: { name: "team" }, spec: { hard: { pods: 2 } } },
+        set("web:1"),
+        ...["node-a", "node-b"].map((nodeName) => pod(`web-${nodeName}`, { ...container({}), nodeName }, own)),
+      ],
+      manifests: [set("web:2")],
+    },
+    /^error pod-refused DaemonSet.*ResourceQuota team/,
+  );
+});
+
+it("names the quota, not maxSurge, when old pods may go and the new ones need more", async () => {
+  const strategy = { rollingUpdate: { maxUnavailable: 1, maxSurge: 0 } };
+  await expectFindings(
+    {
+      cluster: [
+        { kind: "ResourceQuota", metadata: { name: "team" }, spec: { hard: { "requests.cpu": "300m" } } },
+        ...running(["node-a", "node-b", "node-c"], requests({ cpu: "100m" }), { strategy }),
+      ],
+      manifests: [web(requests({ cpu: "200m" }), { replicas: 3, strategy })],
+    },
+    /^error pod-refused .*ResourceQuota team.*the rollout stops/,
+  );
 });

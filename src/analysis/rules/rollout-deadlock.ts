@@ -1,7 +1,6 @@
-import { rolloutLimits } from "../../engine/controllers/deployment.js";
 import { keepsStableWhole, type Rollout } from "../../kube/argo-rollout.js";
 import { REQUIRED } from "../../kube/pod-spec.js";
-import type { Deployment } from "../../kube/workloads.js";
+import { valueAt, type Path } from "../../kube/meta.js";
 import { evidenceLines } from "./shared/cause-rule.js";
 import { isDeadlocked } from "./shared/deadlock.js";
 import type { Violation } from "../finding.js";
@@ -10,6 +9,8 @@ import type { Rule } from "./shared/rule.js";
 import type { CheckedWorkload } from "./shared/checked-workload.js";
 import type { Repair } from "../repair.js";
 import { listOf, plural } from "../wording.js";
+
+type Explanation = Pick<Violation, "details" | "path" | "repairs">;
 
 function obstacle(stuck: CheckedWorkload): string[] {
   const cause = stuck.causes[0];
@@ -24,7 +25,7 @@ function obstacle(stuck: CheckedWorkload): string[] {
 }
 
 /** Argo Rollouts has its own reasons to keep old pods, and its own fields to change that. */
-function ofRollout(stuck: CheckedWorkload): Pick<Violation, "details" | "path" | "repairs"> {
+function ofRollout(stuck: CheckedWorkload): Explanation {
   const rollout = stuck.workload.object as Rollout;
   const { blueGreen, canary } = rollout.spec.strategy ?? {};
   const base = ["spec", "strategy", blueGreen ? "blueGreen" : "canary"];
@@ -50,12 +51,19 @@ function progressOf({ placed, desired, old }: CheckedWorkload): string {
   return `it stops at ${placed.length} of ${desired}, with ${plural(old.length, "old pod")} still running`;
 }
 
-/** `stuck` is the workload at the moment that its rollout stops. */
-function report(stuck: CheckedWorkload, when: "now" | "next"): Violation {
-  const { id, object } = stuck.workload;
-  const path = ["spec", stuck.isDaemonSet ? "updateStrategy" : "strategy", "rollingUpdate"];
-  const written = (object as Deployment).spec.strategy?.rollingUpdate?.maxUnavailable ?? "25%";
-  const limit = stuck.isDaemonSet ? 0 : rolloutLimits(object as Deployment).unavailable;
+/** Where a kind sets its pace, and its default for maxUnavailable. */
+const PACES: Record<string, { path: Path; otherwise: string | number }> = {
+  Deployment: { path: ["spec", "strategy", "rollingUpdate"], otherwise: "25%" },
+  DeploymentConfig: { path: ["spec", "strategy", "rollingParams"], otherwise: "25%" },
+  DaemonSet: { path: ["spec", "updateStrategy", "rollingUpdate"], otherwise: 0 },
+  CloneSet: { path: ["spec", "updateStrategy"], otherwise: "20%" },
+};
+
+function ofPace(stuck: CheckedWorkload, { path: base, otherwise }: (typeof PACES)[string]): Explanation {
+  const { object } = stuck.workload;
+  // A CloneSet of v1beta1 has it one level deeper.
+  const path = valueAt(object, [...base, "rollingUpdate"]) ? [...base, "rollingUpdate"] : base;
+  const written = valueAt(object, [...path, "maxUnavailable"]) ?? otherwise;
   const rounding =
     typeof written === "string" && !stuck.isDaemonSet ? ` (${written} of ${stuck.desired}, rounded down)` : "";
   const repair: Repair = {
@@ -67,6 +75,32 @@ function report(stuck: CheckedWorkload, when: "now" | "next"): Violation {
       value,
     })),
   };
+  return {
+    details: [
+      `maxUnavailable is 0${rounding}, so the extra pod of maxSurge must start first`,
+      ...obstacle(stuck),
+      progressOf(stuck),
+    ],
+    path: stuck.isDaemonSet
+      ? [...path, "maxSurge"]
+      : written === otherwise
+        ? ["spec", "replicas"]
+        : [...path, "maxUnavailable"],
+    repairs: [repair],
+  };
+}
+
+/** An operator sets the pace itself, so no field of its resource changes it. */
+function ofOperator(stuck: CheckedWorkload): Explanation {
+  return {
+    details: ["its operator starts a new pod before an old one goes", ...obstacle(stuck), progressOf(stuck)],
+    path: stuck.workload.templatePath,
+  };
+}
+
+/** `stuck` is the workload at the moment that its rollout stops. */
+function report(stuck: CheckedWorkload, when: "now" | "next"): Violation {
+  const { id, kind } = stuck.workload;
   const [cause] = stuck.causes;
   return {
     severity: when === "now" ? "error" : "warning",
@@ -75,18 +109,7 @@ function report(stuck: CheckedWorkload, when: "now" | "next"): Violation {
     data: cause?.general
       ? { sharedCause: `${when === "now" ? "their" : "their next"} rollouts will deadlock: ${cause.general}` }
       : {},
-    details: [
-      `maxUnavailable is ${limit}${rounding}, so the extra pod of maxSurge must start first`,
-      ...obstacle(stuck),
-      progressOf(stuck),
-    ],
-    path: stuck.isDaemonSet
-      ? [...path, "maxSurge"]
-      : written === "25%"
-        ? ["spec", "replicas"]
-        : [...path, "maxUnavailable"],
-    repairs: [repair],
-    ...(stuck.workload.kind === "Rollout" && ofRollout(stuck)),
+    ...(kind === "Rollout" ? ofRollout(stuck) : PACES[kind] ? ofPace(stuck, PACES[kind]) : ofOperator(stuck)),
   };
 }
 

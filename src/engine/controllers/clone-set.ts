@@ -55,6 +55,12 @@ function heldBack(partition: Count, replicas: number): number {
     : count;
 }
 
+function paceOf({ spec: { updateStrategy } }: CloneSet): Required<Pace> {
+  const strategy = { ...updateStrategy, ...updateStrategy?.rollingUpdate };
+  const { partition = 0, maxSurge = 0, maxUnavailable = "20%", paused = false, type } = strategy;
+  return { partition, maxSurge, maxUnavailable, paused: paused || type === "OnDelete" };
+}
+
 export const cloneSetController: Controller<CloneSet> = {
   desired: (_, set) => wantedOf(set),
   currentPods: (cluster, set) => activePodsOf(cluster, set).filter((pod) => isCurrent(set, pod)),
@@ -65,17 +71,20 @@ export const cloneSetController: Controller<CloneSet> = {
     );
     return { request, name: `${set.metadata.name}-` };
   },
+  mustSurge(_, set) {
+    const { maxSurge, maxUnavailable, paused } = paceOf(set);
+    const wanted = wantedOf(set);
+    return !paused && scaledCount(maxSurge, wanted, "up") > 0 && scaledCount(maxUnavailable, wanted, "down") === 0;
+  },
   sync(cluster, set) {
     const wanted = wantedOf(set);
-    const strategy = { ...set.spec.updateStrategy, ...set.spec.updateStrategy?.rollingUpdate };
-    const { partition = 0, maxSurge = 0, maxUnavailable = "20%", paused, type } = strategy;
+    const { partition, maxSurge, maxUnavailable, paused } = paceOf(set);
     const pods = activePodsOf(cluster, set);
     const old = deletionOrder(
       pods.filter((pod) => !isCurrent(set, pod)),
       pods,
     );
-    const due =
-      paused || type === "OnDelete" ? [] : old.slice(0, Math.max(0, old.length - heldBack(partition, wanted)));
+    const due = paused ? [] : old.slice(0, Math.max(0, old.length - heldBack(partition, wanted)));
     const surge = Math.min(due.length, scaledCount(maxSurge, wanted, "up"));
     if (pods.length < wanted + surge) return creations(this.nextOrder(cluster, set), wanted + surge - pods.length);
     if (due.length === 0) return removals(deletionOrder(pods, pods).slice(0, pods.length - wanted), "scaled-down");

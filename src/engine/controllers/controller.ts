@@ -39,6 +39,8 @@ export interface Controller<T extends KubeObject = KubeObject> {
   currentPods(cluster: Cluster, object: T): Pod[];
   /** The pod that it would create next. */
   nextOrder(cluster: Cluster, object: T): PodOrder;
+  /** Whether a rollout may delete no old pod until a new one is ready. */
+  mustSurge?(cluster: Cluster, object: T): boolean;
 }
 
 export function activePodsOf(cluster: Cluster, owner: KubeObject): Pod[] {

@@ -119,6 +119,7 @@ export const daemonSetController: Controller<DaemonSet> = {
     return activePodsOf(cluster, set).filter((pod) => isCurrent(set, hash, pod));
   },
   nextOrder: (_, set) => unpinnedOrder(set),
+  mustSurge: (_, set) => surges(set),
   sync(cluster: Cluster, set) {
     const targets = daemonTargets(cluster, set);
     const create = (pinnedTo: string): Action => ({ type: "create-pod", order: { ...unpinnedOrder(set), pinnedTo } });

@@ -58,5 +58,6 @@ export const deploymentConfigController: Controller<DeploymentConfig> = {
   desired: (cluster, config) => deploymentController.desired(cluster, asDeployment(cluster, config)),
   currentPods: (cluster, config) => deploymentController.currentPods(cluster, asDeployment(cluster, config)),
   nextOrder: (cluster, config) => deploymentController.nextOrder(cluster, asDeployment(cluster, config)),
+  mustSurge: (cluster, config) => deploymentController.mustSurge!(cluster, asDeployment(cluster, config)),
   sync: (cluster, config) => deploymentController.sync(cluster, asDeployment(cluster, config)),
 };

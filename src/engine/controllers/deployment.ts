@@ -147,6 +147,8 @@ export const deploymentController: Controller<Deployment> = {
   desired: (_, deployment) => replicasOf(deployment),
   currentPods: (cluster, deployment) => activePodsOf(cluster, revisionsOf(cluster, deployment).current),
   nextOrder: (cluster, deployment) => replicaSetController.nextOrder(cluster, revisionsOf(cluster, deployment).current),
+  mustSurge: (_, deployment) =>
+    !deployment.spec.paused && !isRecreated(deployment) && rolloutLimits(deployment).unavailable === 0,
   sync(cluster, deployment) {
     const adoptions = adoptReplicaSets(cluster, deployment);
     if (adoptions.length > 0) return adoptions;

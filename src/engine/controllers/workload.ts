@@ -109,6 +109,11 @@ export function controllersOf(cluster: Cluster, workload: Workload): KubeObject[
   );
 }
 
+/** Whether the workload's rollout may delete no old pod until a new one is ready. */
+export function mustSurge(cluster: Cluster, workload: Workload): boolean {
+  return controllersOf(cluster, workload).some((it) => controllerFor(it)?.mustSurge?.(cluster, it));
+}
+
 /** The object that makes the workload's next pod, or else a pod that it will be a copy of. */
 export function modelOf(cluster: Cluster, workload: Workload): { maker?: KubeObject; pods: Pod[] } {
   const { id, object, podSet } = workload;

@@ -1,26 +1,14 @@
 import { mayHaveChanged } from "../../../kube/redaction/withheld.js";
 import { checkQuotas } from "../../../engine/admission/quota.js";
-import { rolloutLimits } from "../../../engine/controllers/deployment.js";
 import { restarted } from "../../../engine/controllers/revisions.js";
-import { findWorkload } from "../../../engine/controllers/workload.js";
+import { mustSurge, findWorkload } from "../../../engine/controllers/workload.js";
 import { admissionOf } from "../../../engine/queues/admissions.js";
-import type { DaemonSet, Deployment } from "../../../kube/workloads.js";
+import type { Deployment } from "../../../kube/workloads.js";
 import type { CompiledPod } from "../../../engine/scheduler/compiled-pod.js";
 import { Simulator } from "../../../engine/simulator/simulator.js";
 import { CheckedWorkload } from "./checked-workload.js";
 import { fitsAnywhere } from "../../../engine/scheduler/equivalence-classes.js";
 import type { NodeState } from "../../../engine/cluster/node-state.js";
-
-/** Whether the rollout may delete no old pod until a new one is ready. */
-export function mustSurge({ workload: { kind, object } }: CheckedWorkload): boolean {
-  if (kind === "DaemonSet" && object) {
-    const { type = "RollingUpdate", rollingUpdate } = (object as DaemonSet).spec.updateStrategy ?? {};
-    return type === "RollingUpdate" && Number.parseInt(String(rollingUpdate?.maxSurge ?? 0), 10) > 0;
-  }
-  if (kind !== "Deployment" || !object) return false;
-  const { paused, strategy } = (object as Deployment).spec;
-  return !paused && strategy?.type !== "Recreate" && rolloutLimits(object as Deployment).unavailable === 0;
-}
 
 /** A spread constraint cannot block a rollout if every domain has capacity, or the empty ones can hold all new pods. */
 function spreadsLeaveRoom(compiled: CompiledPod, desired: number): boolean {
@@ -41,11 +29,14 @@ function spreadsLeaveRoom(compiled: CompiledPod, desired: number): boolean {
 
 /** Only a rollout that must surge can deadlock, and only if few nodes can take the extra pod, or a quota counts it. */
 export function mayDeadlock(subject: CheckedWorkload): boolean {
-  const { placed, desired, cluster, homes } = subject;
-  if (desired === 0 || placed.length < desired || !mustSurge(subject) || subject.causes.length > 0) return false;
-  const { compiled } = subject;
+  const { placed, desired, cluster, workload } = subject;
+  // `afterRestart` knows how these two kinds restart.
+  if (!workload.object || (workload.kind !== "Deployment" && workload.kind !== "DaemonSet")) return false;
+  if (desired === 0 || placed.length < desired || !mustSurge(cluster, workload) || subject.causes.length > 0)
+    return false;
+  const { compiled, homes } = subject;
   if (!compiled || compiled.foreign || compiled.doubts.length > 0) return false;
-  if (admissionOf(cluster, subject.workload.object!)) return true;
+  if (admissionOf(cluster, workload.object)) return true;
   const hasRoom = subject.isDaemonSet
     ? homes.every((node) => compiled.fits(node))
     : homes.some((node) => compiled.fits(node)) || fitsAnywhere(compiled);

@@ -73,6 +73,10 @@ export const rolloutController: Controller<Rollout> = {
   desired: (cluster, rollout) => replicasOf(asDeployment(cluster, rollout)),
   currentPods: (cluster, rollout) => deploymentController.currentPods(cluster, asDeployment(cluster, rollout)),
   nextOrder: (cluster, rollout) => deploymentController.nextOrder(cluster, asDeployment(cluster, rollout)),
+  mustSurge: (cluster, rollout) =>
+    keepsStableWhole(rollout)
+      ? !rollout.spec.paused
+      : deploymentController.mustSurge!(cluster, asDeployment(cluster, rollout)),
   sync(cluster, rollout) {
     const view = asDeployment(cluster, rollout);
     return [...scaleReplicaSets(cluster, rollout, view), ...promote(cluster, rollout, view)];

@@ -177,5 +177,6 @@ export const standInController: Controller<StandIn> = {
       membersOf(standIn, placed.size + 1).find(({ name }) => !placed.has(name)),
     );
   },
+  mustSurge: (_, standIn) => !hasMembers(standIn) && standIn.spec.update !== "Recreate",
   sync: (cluster, standIn) => (hasMembers(standIn) ? syncMembers(cluster, standIn) : syncReplicas(cluster, standIn)),
 };
