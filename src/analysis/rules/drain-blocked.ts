@@ -57,7 +57,9 @@ export default {
     const blocked = (context.change?.drains ?? []).flatMap(({ node, blocked, inUpgrade }) =>
       blocked.map((it) => ({ ...it, node, inUpgrade })),
     );
-    for (const [object, same] of groupBy(blocked, ({ budgets, node }) => budgets[0] ?? `Node/${node}`))
+    // A node that is drained twice is stopped by the same pods twice.
+    const once = [...new Map(blocked.map((it) => [`${it.pod} ${it.node}`, it])).values()];
+    for (const [object, same] of groupBy(once, ({ budgets, node }) => budgets[0] ?? `Node/${node}`))
       yield withDrainRepairs(context.cluster, report(context, object, same), same[0]!, same[0]!.inUpgrade);
   },
 } satisfies Rule;

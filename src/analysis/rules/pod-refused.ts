@@ -16,6 +16,7 @@ import type { Repair } from "../repair.js";
 import type { Violation } from "../finding.js";
 import { admissionRemedy } from "../unchecked.js";
 import { displayId, plural } from "../wording.js";
+import { oldPodsLeft } from "./shared/cause-rule.js";
 
 /** Says where a defaulted request or limit came from, for the refused field and its counterpart. */
 function origins(defaulted: readonly Defaulted[], path: Path): string[] {
@@ -44,15 +45,15 @@ function injections({ next, defaulted }: CheckedWorkload, path: Path): string[] 
     : shares;
 }
 
-function impact({ workload, placed, pending, desired, old }: CheckedWorkload): string {
+function impact(subject: CheckedWorkload): string {
+  const { workload, placed, pending, desired } = subject;
   const created = placed.length + pending.length;
   if (workload.kind === "Pod") return "the API server refuses the pod";
   if (created >= desired)
     return created > 0
       ? `${plural(created, "pod runs", "pods run")} now, but none can be created again`
       : "no pod of it can be created";
-  const rollout = old.length > 0 ? "; the rollout stops" : "";
-  return `the ${workload.kind} is accepted, but ${created > 0 ? `only ${created}` : "none"} of ${plural(desired, "pod")} can be created${rollout}`;
+  return `the ${workload.kind} is accepted, but ${created > 0 ? `only ${created}` : "none"} of ${plural(desired, "pod")} can be created${oldPodsLeft(subject)}`;
 }
 
 function problemsOf(subject: CheckedWorkload): readonly Problem[] {
@@ -126,7 +127,7 @@ export default {
           ...origins(subject.defaulted, first.path),
           ...(first.by === REPORTED ? [reporterOf(subject, first)] : []),
           ...injections(subject, first.path),
-          ...new Set(more.map(({ message }) => message)),
+          ...new Set(more.map(({ message }) => message).filter((message) => message !== first.message)),
           first.consequence ?? impact(subject),
         ],
         path: writtenPath(subject.defaulted, first.path),

@@ -60,9 +60,9 @@ it("says nothing when an old pod may go first", async () => {
 });
 
 it.each([
-  ["OnDelete", { type: "OnDelete" }],
-  ["a rolling update without surge", { type: "RollingUpdate" }],
-])("leaves a DaemonSet with %s to the quota that keeps it off a node", async (_, updateStrategy) => {
+  ["OnDelete", { type: "OnDelete" }, "2 old pods stay"],
+  ["a rolling update without surge", { type: "RollingUpdate" }, "the rollout stops"],
+])("leaves a DaemonSet with %s to the quota that keeps it off a node", async (_, updateStrategy, ending) => {
   const set = (image) => web(container({}, image), { kind: "DaemonSet", updateStrategy });
   const own = { labels: { app: "web" }, ...ownedBy("DaemonSet", "web") };
   await expectFindings(
@@ -74,7 +74,7 @@ it.each([
       ],
       manifests: [set("web:2")],
     },
-    /^error pod-refused DaemonSet.*ResourceQuota team/,
+    new RegExp(`^error pod-refused DaemonSet.*ResourceQuota team.*${ending}`),
   );
 });
 

@@ -4,9 +4,9 @@ import { isMistakenForCurrent } from "../../engine/controllers/daemon-set.js";
 import { hasNoPartition } from "../../engine/controllers/stateful-set.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
 import { failureOf, mayBeCured } from "../../engine/simulator/failing-pods.js";
-import { timeOf, valueAt, type KubeObject, type Path } from "../../kube/meta.js";
+import { timeOf, valueAt } from "../../kube/meta.js";
 import type { DaemonSet, StatefulSet } from "../../kube/workloads.js";
-import type { Severity, Violation } from "../finding.js";
+import type { Violation } from "../finding.js";
 import type { Repair } from "../repair.js";
 import { heldBy } from "../state/held-by.js";
 import { nearestBlockers } from "../state/nearest-blockers.js";
@@ -15,15 +15,8 @@ import { ageOf, MINUTE } from "./shared/age.js";
 import type { CheckedWorkload } from "./shared/checked-workload.js";
 import type { CheckContext } from "./shared/context.js";
 import type { Rule } from "./shared/rule.js";
-
-const SWITCHES: [path: Path, holds: (value: unknown) => unknown, words: string, severity: Severity][] = [
-  [["spec", "paused"], Boolean, "it is paused", "warning"],
-  [["status", "abort"], Boolean, "this revision was aborted", "warning"],
-  [["spec", "updateStrategy", "paused"], Boolean, "its update is paused", "warning"],
-  [["spec", "updateStrategy", "type"], (type) => type === "OnDelete", "the updateStrategy is OnDelete", "info"],
-  [["spec", "updateStrategy", "rollingUpdate", "partition"], Boolean, "the partition holds them back", "info"],
-  [["spec", "updateStrategy", "partition"], Boolean, "the partition holds them back", "info"],
-];
+import { switchOf } from "./shared/held-on-purpose.js";
+import type { Workload } from "../../engine/controllers/workload.js";
 
 /** A Deployment's default progress deadline. */
 const WARM_UP = 10 * MINUTE;
@@ -54,6 +47,9 @@ function stateOf(cluster: Cluster, pod: Pod): string {
   return failureOf(pod) ? `is in ${failureOf(pod)!.reason}` : "is not ready";
 }
 
+const isOnDelete = ({ object }: Workload): boolean =>
+  valueAt(object, ["spec", "updateStrategy", "type"]) === "OnDelete";
+
 function whyItWaits({ workload, isDaemonSet, old }: CheckedWorkload, pod: Pod): string[] {
   if (isDaemonSet)
     return [
@@ -69,6 +65,8 @@ function whyItWaits({ workload, isDaemonSet, old }: CheckedWorkload, pod: Pod): 
   if (pod.terminating) return ["a StatefulSet waits until its pod is gone"];
   if (!old.includes(pod)) return ["a StatefulSet waits for each pod to be ready before it turns to the next"];
   const set = workload.object as StatefulSet;
+  if (isOnDelete(workload))
+    return ["the updateStrategy is OnDelete, so the pod keeps its template until it is deleted"];
   if (!pod.simulated)
     return [
       "a StatefulSet does not replace a pod that never became ready, so this change cannot reach it; delete the pod",
@@ -100,7 +98,7 @@ function behindPod(context: CheckContext, subject: CheckedWorkload, pod: Pod): V
   return {
     severity: isSure ? "error" : "warning",
     object: workload.id,
-    message: `${isRollout ? "the rollout" : "its controller"} waits for ${pod.name}, which ${old.includes(pod) ? "has the old template and " : ""}${stateOf(cluster, pod)}`,
+    message: `${isRollout && !isOnDelete(workload) ? "the rollout" : "its controller"} waits for ${pod.name}, which ${old.includes(pod) ? "has the old template and " : ""}${stateOf(cluster, pod)}`,
     details: [
       ...whyItWaits(subject, pod),
       ...(pod.nodeName ? [] : nearestBlockers(new CompiledPod(cluster, pod))),
@@ -145,10 +143,6 @@ function adoptedAsCurrent({ workload, old, isDaemonSet }: CheckedWorkload): Viol
     path: workload.templatePath,
     repairs: [{ description: "restart it after applying", safe: false, kubectl }],
   };
-}
-
-function switchOf(object: KubeObject | undefined): (typeof SWITCHES)[number] | undefined {
-  return SWITCHES.find(([path, holds]) => holds(valueAt(object, path)));
 }
 
 function onPurpose({ workload, old, placed, desired, fromManifest }: CheckedWorkload): Violation | undefined {

@@ -19,6 +19,9 @@ export function shortfallReasons(outcome: WorkloadState): string[] {
   const nodesOf = (pods: typeof all): { name: string }[] => pods.map(({ nodeName }) => ({ name: nodeName! }));
   const onDeadNode = all.filter((pod) => cluster.nodeOf(pod)?.ready === false);
   const stuck = workload.traits.stableIdentity ? onDeadNode.filter(({ terminating }) => terminating) : [];
+  const finalized = workload.traits.stableIdentity
+    ? all.filter((pod) => pod.terminating && pod.finalizers && !stuck.includes(pod))
+    : [];
   const staying = workload.traits.onePerNode ? [] : onDeadNode.filter(({ terminating }) => !terminating);
   const unready = [...placed, ...old].filter((pod) => !pod.ready && pod.nodeName && !onDeadNode.includes(pod));
   const compiled = pending.length > 0 ? outcome.compiled : undefined;
@@ -31,6 +34,11 @@ export function shortfallReasons(outcome: WorkloadState): string[] {
     ...(stuck.length > 0
       ? [
           `${namesWith(stuck, "stays", "stay")} Terminating on ${namesOf(nodesOf(stuck))}, and a StatefulSet waits until its pod is gone`,
+        ]
+      : []),
+    ...(finalized.length > 0
+      ? [
+          `${namesWith(finalized, "stays", "stay")} Terminating until the finalizer ${finalized[0]!.finalizers![0]} is removed, and a StatefulSet waits until its pod is gone`,
         ]
       : []),
     ...(staying.length > 0 ? [`nothing evicts ${namesOf(staying)} from ${namesOf(nodesOf(staying))}`] : []),

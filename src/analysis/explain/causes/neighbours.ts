@@ -25,12 +25,15 @@ function podsInTheWay(blocked: Blocked, constraint: Constraint): Pod[] {
 function whereTheyRun(cluster: Cluster, pods: readonly Pod[], within: string): Evidence[] {
   const groups = [...groupBy(pods, (pod) => workloadIdOf(cluster, pod))].sort(([a], [b]) => compareText(a, b));
   return groups.slice(0, 3).map(([id, own]) => {
-    const nodes = own.flatMap(({ nodeName }) => (nodeName ? [{ name: nodeName }] : []));
-    const verb = own.some(({ nodeName, simulated }) => nodeName && simulated) ? "would run" : "runs";
-    return {
-      label: displayId(id, within),
-      text: nodes.length > 0 ? `${verb} on ${namesOf(nodes)}` : "has no node itself",
+    const on = (verb: string, terminating: boolean): string[] => {
+      const nodes = own.flatMap((it) =>
+        it.nodeName && Boolean(it.terminating) === terminating ? [{ name: it.nodeName }] : [],
+      );
+      return nodes.length > 0 ? [`${verb} on ${namesOf(nodes)}`] : [];
     };
+    const verb = own.some(({ nodeName, simulated }) => nodeName && simulated) ? "would run" : "runs";
+    const places = [...on(verb, false), ...on("stays Terminating", true)];
+    return { label: displayId(id, within), text: places.join(", and ") || "has no node itself" };
   });
 }
 

@@ -6,9 +6,18 @@ import { formatAge, MINUTE } from "./age.js";
 import type { Rule } from "./rule.js";
 import type { CheckedWorkload } from "./checked-workload.js";
 import { waitingOf } from "./waiting.js";
+import { switchOf } from "./held-on-purpose.js";
 
 export function evidenceLines(evidence: readonly Evidence[]): string[] {
   return evidence.map(({ label, text }) => `${label} ${text}`);
+}
+
+/** A clause to end a sentence, or "". A workload that is paused or `OnDelete` has no rollout to stop. */
+export function oldPodsLeft({ old, workload }: CheckedWorkload): string {
+  if (old.length === 0) return "";
+  return switchOf(workload.object)
+    ? `; ${plural(old.length, "old pod stays", "old pods stay")}`
+    : `; the rollout stops with ${plural(old.length, "old pod")} left`;
 }
 
 /** What a cause does to the workload, in a line. */
@@ -19,12 +28,13 @@ function impactOf(subject: CheckedWorkload, cause?: Cause): string {
     return `${plural(pending.length, "pod")} of ${desired} will stay Pending, for ${names(pending.map((pod) => pod.pinnedTo))}`;
   }
   if (pending.length > 0) {
-    const rollout = old.length > 0 ? `; the rollout stops with ${plural(old.length, "old pod")} left` : "";
     return workload.kind === "Pod"
       ? "the pod will not run"
-      : `${placed.length} of ${plural(desired, "replica")} can be placed${rollout}`;
+      : `${placed.length} of ${plural(desired, "replica")} can be placed${oldPodsLeft(subject)}`;
   }
   if (subject.isJudgedAlone) return "the pod will stay Pending";
+  if (placed.length === 0 && old.length > 0)
+    return `it has ${plural(old.length, "old pod")} now, and could place none of the new template`;
   if (placed.length === 0)
     return workload.kind === "CronJob" ? "its next run will stay Pending" : "it has no pod now, and could place none";
   const where = names(placed.map((pod) => pod.nodeName));

@@ -40,7 +40,7 @@ const controller = (fields: Record<string, Check>, ...whole: Check[]): Check =>
 const isNone = (value: number | string): boolean => Number.parseInt(String(value), 10) === 0;
 const rolls = (strategy: Value): boolean => (strategy?.type || "RollingUpdate") === "RollingUpdate";
 const noRollingUpdate = (type: string): Check =>
-  refuse("rollingUpdate", `a ${type} strategy takes no rollingUpdate`, (it) => it.type === type && it.rollingUpdate);
+  refuse("rollingUpdate", `the ${type} strategy takes no rollingUpdate`, (it) => it.type === type && it.rollingUpdate);
 
 const bothZero = (defaultSurge: number): Check =>
   refuse("maxUnavailable", "maxUnavailable and maxSurge cannot both be 0", (it) => {

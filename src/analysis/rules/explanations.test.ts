@@ -1,0 +1,49 @@
+// A deserved error must also be true in each of its lines.
+import { expect, it } from "vitest";
+import { container, expectFindings, ownedBy, pod, podTerm, running, web } from "../../../test/support/scenes.js";
+import { checkScene } from "../../../test/support/sketches.js";
+
+const linesOf = async (scene, rule) =>
+  (await checkScene(scene)).findings.filter((it) => it.rule === rule).flatMap(({ details }) => details);
+
+it("does not say that a paused Deployment with old pods has none", async () => {
+  const manifests = [web({ nodeSelector: { pool: "none" } }, { paused: true })];
+  expect(await linesOf({ cluster: running(["node-a", "node-b"]), manifests }, "selector-matches-no-node")).toContain(
+    "it has 2 old pods now, and could place none of the new template",
+  );
+});
+
+it("counts a pod once when its node is drained twice", async () => {
+  const spec = { minAvailable: 1, selector: { matchLabels: { app: "web" } } };
+  const cluster = [...running(["node-a"]), { kind: "PodDisruptionBudget", metadata: { name: "web" }, spec }];
+  expect(await linesOf({ cluster, steps: "drain node-a\ndrain node-a" }, "drain-blocked")).toContain(
+    "1 pod of deployment/web stays: web-old-0",
+  );
+});
+
+it("does not say that a Terminating pod runs", async () => {
+  const cluster = running(["node-a", "node-b", "node-c"], podTerm("podAntiAffinity", "web"));
+  expect(await linesOf({ cluster, steps: "fail nodes node-c" }, "anti-affinity-blocks")).toContain(
+    "deployment/web runs on node-a and node-b, and stays Terminating on node-c",
+  );
+});
+
+it("names the finalizer that keeps a StatefulSet from replacing an evicted pod", async () => {
+  const own = { labels: { app: "web" }, ...ownedBy("StatefulSet", "web") };
+  const ending = { ...own, deletionTimestamp: "2025-01-01T00:00:00Z", finalizers: ["example.com/backup"] };
+  const cluster = [
+    web(container({}), { kind: "StatefulSet", replicas: 2 }),
+    pod("web-0", { ...container({}), nodeName: "node-a" }, ending, { phase: "Failed", conditions: [] }),
+    pod("web-1", { ...container({}), nodeName: "node-b" }, own),
+  ];
+  await expectFindings({ cluster, steps: "drain node-b" }, /^error .*example.com\/backup/);
+});
+
+it("does not blame the steps for an orphan that was not ready before", async () => {
+  const own = { labels: { app: "web" }, ...ownedBy("DaemonSet", "web") };
+  const cluster = [
+    web(container({}), { kind: "DaemonSet" }),
+    pod("web-a", { ...container({}), nodeName: "node-a" }, own, { conditions: [] }),
+  ];
+  expect(await linesOf({ cluster, steps: "delete daemonset/web --cascade=orphan" }, "replicas-missing")).toEqual([]);
+});
