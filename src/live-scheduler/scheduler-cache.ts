@@ -5,7 +5,8 @@ import { isWaiting, type Pod } from "../engine/cluster/pod.js";
 import { idOf, parseId, type KubeObject } from "../kube/meta.js";
 import type { PodObject } from "../kube/pod-spec.js";
 import { DEFAULT_SCHEDULER } from "../kube/profile.js";
-import type { ClusterEvent, WatchedCluster } from "../session/watch/watched-cluster.js";
+import type { ClusterEvent } from "../session/watch/cluster-watch.js";
+import type { WatchedCluster } from "../session/watch/watched-cluster.js";
 
 /** A pending pod of this scheduler. A later pod with the same name gets a new QueuedPod. */
 export interface QueuedPod {

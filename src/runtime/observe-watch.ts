@@ -1,5 +1,5 @@
 import { Counter, type Registry } from "prom-client";
-import type { WatchedCluster } from "../session/watch/watched-cluster.js";
+import type { ClusterWatch } from "../session/watch/cluster-watch.js";
 import type { Logger } from "./log.js";
 import { addGauge } from "./metrics.js";
 
@@ -7,7 +7,7 @@ import { addGauge } from "./metrics.js";
 export const STALE_GRACE_MS = 3000;
 
 /** Puts the watcher's health into the log and the metrics. Call it before `run`. */
-export function observeWatch(watched: WatchedCluster, registry: Registry, log: Logger): void {
+export function observeWatch(watched: ClusterWatch, registry: Registry, log: Logger): void {
   const counter = (name: string, help: string): Counter =>
     new Counter({ name, help, labelNames: ["kind"], registers: [registry] });
   const changes = counter("berth_watch_changes_total", "Changes taken from the cluster.");
@@ -25,9 +25,7 @@ export function observeWatch(watched: WatchedCluster, registry: Registry, log: L
 
   let broken = false;
   watched.on("change", ({ object }) => changes.inc({ kind: object.kind }));
-  watched.on("synced", () =>
-    log.info({ nodes: watched.cluster.nodes.length, pods: watched.cluster.pods.size }, "synced"),
-  );
+  watched.on("synced", () => log.info(watched.store.counts, "synced"));
   watched.on("status", (kind, status) => {
     if (status.state === "stale") failures.inc({ kind });
     if (status.state === "hidden") log.warn({ kind, reason: status.reason }, "a kind cannot be listed");

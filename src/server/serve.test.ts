@@ -56,6 +56,23 @@ test("where ReplicaSets cannot be listed, a Deployment's pods are still its own"
   expect(input.notes).toEqual([expect.stringContaining("ReplicaSet could not be read")]);
 });
 
+test("a watched workload is tied to pods that come after it, as in a snapshot", async () => {
+  // A DaemonSet that was rolled back has pods of an earlier generation, and no reason to replace them.
+  const agent = workload("DaemonSet", "agent", { priorityClassName: "deleted-since" });
+  Object.assign(agent.metadata, { generation: 3, annotations: { "deprecated.daemonset.template.generation": "3" } });
+  agent.status = { observedGeneration: 3, updatedNumberScheduled: 1, currentNumberScheduled: 1 };
+  const ownerReferences = [{ apiVersion: "apps/v1", kind: "DaemonSet", name: "agent", controller: true }];
+  const labels = { app: "agent", "pod-template-generation": "1" };
+  const api = await fakeCluster([node("a"), agent]);
+  const server = await serve("--kubeconfig", api.kubeconfig);
+  api.put(pod("agent-old", { nodeName: "a" }, { labels, ownerReferences }));
+  await eventually(async () => expect((await server.api("findings")).input.cluster.pods).toBe(1));
+  const { stdout } = await runBerth(["check", "-A", "--kubeconfig", api.kubeconfig, "-o", "json"]);
+  const { workloads, findings } = JSON.parse(stdout);
+  expect(workloads).toMatchObject([{ scheduled: 1 }]);
+  expect(await server.api("findings")).toMatchObject({ workloads, findings });
+});
+
 test("the API answers as the commands do, and says what is wrong with a question", async () => {
   const snapshot = snapshotOf([...cluster, workload("DaemonSet", "agent", { nodeSelector: { pool: "edge" } })]);
   const server = await serve("--snapshot", snapshot);

@@ -5,10 +5,12 @@ import { readPlugins } from "../session/read-plugins.js";
 import { UsageError } from "../util/usage-error.js";
 import { resourcesWith } from "../input/client/discover.js";
 import type { InputSummary } from "../documents/reports.js";
-import { WatchedCluster } from "../session/watch/watched-cluster.js";
+import { behaviourAt, ClusterWatch, type WatchOptions } from "../session/watch/cluster-watch.js";
+import type { Connection } from "../input/client/connection.js";
 import { canReread, isSame, pathsOf, stampsOf } from "./file-stamps.js";
 import { readFiles, settingsOf, type Given, type Reading } from "./read-files.js";
-import { copyOf, packedCopyOf, type ClusterCopy } from "./workers/cluster-copy.js";
+import { PackedCluster } from "./workers/packed-cluster.js";
+import { packedCopyOf, type ClusterCopy } from "./workers/cluster-copy.js";
 import type { Moment } from "./workers/messages.js";
 import { WorkerProcess } from "./workers/worker-process.js";
 
@@ -20,7 +22,7 @@ export interface Source {
   takeReader(): WorkerProcess | undefined;
   /** Another object after each reading of the files. */
   readonly given: Given;
-  readonly watched?: WatchedCluster;
+  readonly watched?: ClusterWatch;
   /** Why the files could not be read again. What they held before still stands. */
   readonly fault: { since: number; reason: string } | undefined;
   /** Reads the files again if they have changed, and says whether it has. */
@@ -43,6 +45,10 @@ async function readInWorker(
   }
 }
 
+async function watch(connection: Connection, options: WatchOptions): Promise<ClusterWatch<PackedCluster>> {
+  return new ClusterWatch(connection, options, await behaviourAt(connection, options), PackedCluster);
+}
+
 export async function openSource(asked: InputOptions): Promise<Source> {
   const { options, config } = await settingsOf(asked);
   await readPlugins(asked.plugins);
@@ -50,7 +56,7 @@ export async function openSource(asked: InputOptions): Promise<Source> {
   const declarations = declarationsOf(config);
   const watched =
     connection &&
-    (await WatchedCluster.connect(connection, {
+    (await watch(connection, {
       ...options,
       resources: await resourcesWith(connection, declarations.workloadKinds ?? []),
       adapt: (controlPlane) => ({ ...controlPlane, declarations }),
@@ -60,7 +66,7 @@ export async function openSource(asked: InputOptions): Promise<Source> {
     (({ namespace = connection.namespace }: InputOptions): InputOptions => ({
       offline: true,
       namespace,
-      kubeVersion: watched.cluster.controlPlane.version,
+      kubeVersion: watched.store.controlPlane.version,
     }));
 
   const isFollowed = await canReread(pathsOf(options));
@@ -76,7 +82,7 @@ export async function openSource(asked: InputOptions): Promise<Source> {
     throw new UsageError("serve needs a cluster: pass --snapshot FILE, or set a kubeconfig context");
   let fault: Source["fault"];
   return {
-    copy: () => (watched ? copyOf(watched.cluster) : read.copy),
+    copy: () => watched?.store.copy() ?? read.copy,
     takeReader() {
       const { reader } = read;
       read.reader = undefined;
@@ -108,7 +114,7 @@ export async function openSource(asked: InputOptions): Promise<Source> {
       const { hasCluster, now, summary } = read.given;
       if (!watched) return { hasCluster, now, summary };
       const ofWatch = summaryOf(watched, connection.name, summary);
-      return { hasCluster: watched.cluster.captured("Node"), now: Date.now(), summary: ofWatch };
+      return { hasCluster: watched.store.capturedKinds.has("Node"), now: Date.now(), summary: ofWatch };
     },
     close() {
       closed.abort();
@@ -117,14 +123,14 @@ export async function openSource(asked: InputOptions): Promise<Source> {
   };
 }
 
-function summaryOf(watched: WatchedCluster, name: string, given: InputSummary): InputSummary {
-  const { nodes, pods, controlPlane } = watched.cluster;
+function summaryOf(watched: ClusterWatch, name: string, given: InputSummary): InputSummary {
+  const { counts, controlPlane } = watched.store;
   const { hiddenKinds, staleSince } = watched.health();
   const hidden = hiddenKinds.map((it) => `${it.kind} could not be read (${it.reason}); what depends on it is unknown`);
   const takenAt = new Date(staleSince ?? Date.now()).toISOString();
   return {
     ...given,
-    cluster: { name, live: true, nodes: nodes.length, pods: pods.size, takenAt },
+    cluster: { name, live: true, ...counts, takenAt },
     kubeVersion: controlPlane.version,
     notes: [...new Set([...controlPlane.notes, ...given.notes, ...hidden])],
   };

@@ -25,6 +25,9 @@ const HASH_LENGTH = 10;
 
 const DEPLOYMENT_LIKE = ["Rollout", "DeploymentConfig"];
 
+/** Those for which `adoption` can give changes. */
+export const ADOPTING_KINDS = ["Deployment", ...DEPLOYMENT_LIKE, ...Object.keys(REVISION_LABELS)];
+
 function revisionOf(object: StatefulSet): string | undefined {
   return object.kind !== "DaemonSet"
     ? object.status?.updateRevision

@@ -1,6 +1,6 @@
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import type { Pod } from "../../engine/cluster/pod.js";
-import type { ClusterEvent } from "../../session/watch/watched-cluster.js";
+import type { ClusterEvent } from "../../session/watch/cluster-watch.js";
 import { isServed } from "../scheduler-cache.js";
 import { POD_REMOVED, triggersFiredBy } from "../queueing-hints.js";
 

@@ -4,6 +4,7 @@ import { openSession } from "../../session/open-session.js";
 import { recheck } from "./evaluate.js";
 import { bounded, figuresOf, MOST_SERIES } from "./figures.js";
 import { touch, untouched } from "./touched.js";
+import { loadCluster } from "../../engine/controllers/load-cluster.js";
 
 const load = (objects, manifests = undefined) => openSession(given(objects, manifests, { allNamespaces: true }));
 const large = { containers: containers({ cpu: "3" }) };
@@ -21,6 +22,21 @@ test("checking what a change touches gives what checking everything does, also f
   session.state.cluster.apply(change);
   expect(touched).toEqual({ all: false, namespaces: new Set(["batch"]), room: true });
   expect(recheck(session, before, touched)).toEqual(session.check());
+});
+
+test("a ready pod that is sent again touches nothing, unless it has changed", () => {
+  const read = (object) => loadCluster([object]).pods.get("Pod/default/web");
+  const web = pod("web", { nodeName: "a" });
+  const after = (object) => {
+    const touched = untouched();
+    touch(touched, { change: { type: "put-pod", pod: read(object) }, before: read(web), object });
+    return touched;
+  };
+  expect(after(web)).toEqual(untouched());
+  expect(after(pod("web", { ...large, nodeName: "a" }))).toMatchObject({
+    namespaces: new Set(["default"]),
+    room: true,
+  });
 });
 
 test("a namespace that nothing touched is not checked again", async () => {

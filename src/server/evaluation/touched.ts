@@ -1,5 +1,6 @@
 import type { Pod } from "../../engine/cluster/pod.js";
-import type { ClusterEvent } from "../../session/watch/watched-cluster.js";
+import type { ClusterEvent } from "../../session/watch/cluster-watch.js";
+import { sourceOf } from "../../session/watch/shape-table.js";
 
 /** What must be checked again. */
 export interface Touched {
@@ -11,15 +12,16 @@ export interface Touched {
 
 export const untouched = (): Touched => ({ all: false, namespaces: new Set(), room: false });
 
-const POD_FIELDS = ["shape", "nodeName", "nominatedNode", "phase", "ready", "terminating"] as const;
+const POD_FIELDS = ["nodeName", "nominatedNode", "phase", "ready", "terminating"] as const;
 
 export function touch(touched: Touched, { change, before, object }: ClusterEvent): void {
   const { namespace } = object.metadata;
   if (object.kind === "Pod") {
     const [old, pod] = [before as Pod | undefined, change.type === "put-pod" ? change.pod : undefined];
+    const isSameShape = old && pod && JSON.stringify(sourceOf(old.shape)) === JSON.stringify(sourceOf(pod.shape));
     // The status of a pod that is not ready says why, so there any change counts.
-    if (old && pod?.ready && POD_FIELDS.every((field) => old[field] === pod[field])) return;
-    touched.room ||= old?.nodeName !== pod?.nodeName || old?.shape !== pod?.shape || old?.phase !== pod?.phase;
+    if (isSameShape && pod.ready && POD_FIELDS.every((field) => old[field] === pod[field])) return;
+    touched.room ||= !isSameShape || old.nodeName !== pod.nodeName || old.phase !== pod.phase;
   }
   // A policy also decides what other namespaces can reach.
   if (namespace === undefined || object.kind.endsWith("NetworkPolicy")) touched.all = true;

@@ -1,9 +1,8 @@
 import type { Change } from "../../engine/cluster/cluster.js";
-import { idOf } from "../../kube/meta.js";
 import { UsageError } from "../../util/usage-error.js";
 import type { Given } from "../read-files.js";
 import type { Source } from "../source.js";
-import { batchesOf, type Batch } from "./cluster-copy.js";
+import { batchesOf, idOfChange, type Batch } from "./cluster-copy.js";
 import type { Answer, JobName, Question } from "./messages.js";
 import { Overloaded, WorkerProcess } from "./worker-process.js";
 
@@ -15,9 +14,6 @@ export interface WorkerOptions {
   /** The worker and its copy of the cluster are dropped after this long without a job. */
   idleMs?: number;
 }
-
-const idOfChange = (change: Change): string =>
-  change.type === "put" ? idOf(change.object) : change.type === "put-pod" ? change.pod.id : change.id;
 
 /** Runs the engine in a child process, one job at a time, and brings its cluster up to date before each job. */
 export class AnalysisWorker {
@@ -98,10 +94,12 @@ export class AnalysisWorker {
     else {
       const { controlPlane, kinds, batches: all } = source.copy();
       batches = all;
-      await worker.send({ type: "start", given, controlPlane, kinds }).catch((error: unknown) => {
-        this.unsent = undefined;
-        throw error;
-      });
+      await worker
+        .send({ type: "start", given, controlPlane, kinds, isWatched: source.watched !== undefined })
+        .catch((error: unknown) => {
+          this.unsent = undefined;
+          throw error;
+        });
     }
     for (const batch of batches) await worker.send({ type: "changes", batch });
     return worker;

@@ -7,43 +7,59 @@ import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { contentsOf } from "../../session/watch/mirror.js";
 import { sourceOf } from "../../session/watch/shape-table.js";
 import { memoized } from "../../util/memo.js";
+import { idOf } from "../../kube/meta.js";
 
-/** Some changes, compressed or not. A pod's shape is only its source: the worker shapes it again. */
-export type Batch = Change[] | Uint8Array;
+/** Some changes, compressed. */
+export interface Packed {
+  bytes: Uint8Array;
+  /** The ids whose changes no longer hold. */
+  outdated: string[];
+}
+
+/** A pod's shape is only its source: the worker shapes it again. */
+export type Batch = Change[] | Packed;
 
 export interface ClusterCopy {
   controlPlane: ControlPlaneConfig;
   kinds: ReadonlySet<string>;
-  batches: Iterable<Batch>;
+  batches: Batch[];
 }
 
 /** Small enough that copying one holds the main thread for a few milliseconds. */
 const CHANGES_PER_BATCH = 500;
 
+export const idOfChange = (change: Change): string =>
+  change.type === "put" ? idOf(change.object) : change.type === "put-pod" ? change.pod.id : change.id;
+
+export function portable(changes: readonly Change[]): Change[] {
+  const shapeOf = memoized((shape: PodShape) => sourceOf(shape) as PodShape);
+  return changes.map((it) =>
+    it.type === "put-pod" ? { ...it, pod: { ...it.pod, shape: shapeOf(it.pod.shape) } } : it,
+  );
+}
+
 export function* batchesOf(changes: readonly Change[]): Generator<Change[]> {
-  for (let start = 0; start < changes.length; start += CHANGES_PER_BATCH) {
-    const portable = memoized((shape: PodShape) => sourceOf(shape) as PodShape);
-    yield changes
-      .slice(start, start + CHANGES_PER_BATCH)
-      .map((it) => (it.type === "put-pod" ? { ...it, pod: { ...it.pod, shape: portable(it.pod.shape) } } : it));
-  }
+  for (let start = 0; start < changes.length; start += CHANGES_PER_BATCH)
+    yield portable(changes.slice(start, start + CHANGES_PER_BATCH));
 }
 
-/** The cluster as it is now. Its batches can be read once. */
-export function copyOf(cluster: Cluster): ClusterCopy {
-  // The key has a function, which cannot be sent.
-  const controlPlane = { ...cluster.controlPlane, snapshotKey: undefined };
-  return { controlPlane, kinds: cluster.capturedKinds, batches: batchesOf([...contentsOf(cluster)]) };
-}
-
-/** A copy to keep: it takes a small part of the cluster's memory, and can be read again and again. */
-export function packedCopyOf(cluster: Cluster): ClusterCopy {
-  const copy = copyOf(cluster);
+export function pack(batch: Change[]): Packed {
   // Copied, since zlib returns part of a larger buffer.
-  const pack = (batch: Batch): Batch => new Uint8Array(deflateRawSync(serialize(batch), { level: 1 }));
-  return { ...copy, batches: Array.from(copy.batches, pack) };
+  return { bytes: new Uint8Array(deflateRawSync(serialize(batch), { level: 1 })), outdated: [] };
 }
 
 export function changesIn(batch: Batch): Change[] {
-  return Array.isArray(batch) ? batch : (deserialize(inflateRawSync(batch)) as Change[]);
+  if (Array.isArray(batch)) return batch;
+  const changes = deserialize(inflateRawSync(batch.bytes)) as Change[];
+  return batch.outdated.length > 0 ? changes.filter((it) => !batch.outdated.includes(idOfChange(it))) : changes;
+}
+
+export function copyWith(controlPlane: ControlPlaneConfig, kinds: ReadonlySet<string>, batches: Batch[]): ClusterCopy {
+  // The key has a function, which cannot be sent.
+  return { controlPlane: { ...controlPlane, snapshotKey: undefined }, kinds, batches };
+}
+
+/** The cluster as it is now, in a small part of its memory. */
+export function packedCopyOf(cluster: Cluster): ClusterCopy {
+  return copyWith(cluster.controlPlane, cluster.capturedKinds, Array.from(batchesOf([...contentsOf(cluster)]), pack));
 }

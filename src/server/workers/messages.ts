@@ -13,7 +13,7 @@ export type Question<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[1];
 export type Answer<Name extends JobName> = Awaited<ReturnType<(typeof JOBS)[Name]>>;
 
 export type ToWorker =
-  | { type: "start"; given: Given; controlPlane: ControlPlaneConfig; kinds: ReadonlySet<string> }
+  | { type: "start"; given: Given; controlPlane: ControlPlaneConfig; kinds: ReadonlySet<string>; isWatched: boolean }
   /** In place of `start` and `changes`: read a snapshot, keep it, and answer with a `Reading`. */
   | { type: "read"; options: InputOptions }
   | { type: "changes"; batch: Batch }

@@ -1,6 +1,6 @@
 // A child process with its own copy of the cluster. `AnalysisWorker` is its other end.
 import { readPlugins } from "../../session/read-plugins.js";
-import { adoption } from "../../engine/controllers/revisions.js";
+import { Adoptions } from "./adoptions.js";
 import { withPlugins, type ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { UsageError } from "../../util/usage-error.js";
 import { loadCel } from "../../engine/simulator/prepare-engine.js";
@@ -17,6 +17,8 @@ import type { FromWorker, ToWorker } from "./messages.js";
 
 let mirror: Mirror;
 let given: Given;
+/** A snapshot had its own when it was loaded. */
+let adoptions: Adoptions | undefined;
 
 /** Adds what cannot be sent. */
 async function completed(controlPlane: ControlPlaneConfig): Promise<ControlPlaneConfig> {
@@ -39,16 +41,19 @@ async function handle(message: ToWorker): Promise<unknown> {
     mirror.compact();
     const { cluster } = mirror;
     return cluster.trial(() => {
-      // Where ReplicaSets cannot be listed they are inferred, which holds only for the pods of this moment.
-      for (const deployment of cluster.captured("ReplicaSet") ? [] : cluster.objects.list("Deployment"))
-        for (const change of adoption(cluster, deployment, "snapshot")) cluster.apply(change);
+      adoptions?.applyTo(cluster);
       return JOBS[message.name](new Session({ ...given, ...message.moment, cluster }), message.question as never);
     });
   }
   if (message.type === "read") return read(message.options);
-  if (message.type === "changes") for (const change of changesIn(message.batch)) mirror.apply(change);
+  if (message.type === "changes")
+    for (const change of changesIn(message.batch)) {
+      mirror.apply(change);
+      adoptions?.note(change);
+    }
   else {
     given = message.given;
+    adoptions = message.isWatched ? new Adoptions() : undefined;
     mirror = new Mirror(await completed(message.controlPlane), message.kinds);
   }
   return undefined;

@@ -3,6 +3,8 @@ import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { ShapeTable } from "./shape-table.js";
 import { PartSharer } from "./part-sharer.js";
 import type { Pod } from "../../engine/cluster/pod.js";
+import type { WatchStore } from "./cluster-watch.js";
+import type { KubeObject } from "../../kube/meta.js";
 
 const SPARE_NODE_SLOTS = 64;
 
@@ -13,7 +15,7 @@ export function* contentsOf(cluster: Cluster): Generator<Change> {
 }
 
 /** A cluster that takes changes for months and stays the size of what it holds. */
-export class Mirror {
+export class Mirror implements WatchStore {
   /** Replaced by `compact` and `rebuild`. */
   cluster: Cluster;
   shapes: ShapeTable;
@@ -24,7 +26,19 @@ export class Mirror {
     this.shapes = this.newTable(controlPlane);
   }
 
-  /** Returns the change as it was applied: a pod gets the shape that its replicas have, and objects share equal parts. */
+  get controlPlane(): ControlPlaneConfig {
+    return this.cluster.controlPlane;
+  }
+
+  get counts(): WatchStore["counts"] {
+    return { nodes: this.cluster.nodes.length, pods: this.cluster.pods.size };
+  }
+
+  withId(id: string): Pod | KubeObject | undefined {
+    return this.cluster.pods.get(id) ?? this.cluster.objects.withId(id);
+  }
+
+  /** A pod gets the shape that its replicas have, and objects share equal parts. */
   apply(change: Change): Change {
     const applied =
       change.type === "put-pod"
