@@ -50,5 +50,5 @@ test("a few lasting pods among many that pass do not keep the pages of those", (
     if (at >= 200 && at % 100 !== 0) packed.apply({ type: "delete-pod", id: `Pod/shop/p${at - 200}` });
   }
   expect(contentsOf(packed.copy())).toHaveLength(398);
-  expect(packed.copy().batches.length).toBeLessThan(10);
+  expect(packed.copy().batches.length).toBeLessThan(30);
 });

@@ -6,7 +6,7 @@ import type { WatchStore } from "../../session/watch/cluster-watch.js";
 import { changesIn, copyWith, idOfChange, pack, portable, type ClusterCopy, type Packed } from "./cluster-copy.js";
 
 /** More would compress better, but each change to an object unpacks the page that holds it. */
-const PAGE_SIZE = 100;
+const PAGE_SIZE = 32;
 
 type Put = Extract<Change, { type: "put" | "put-pod" }>;
 
