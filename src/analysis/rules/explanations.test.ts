@@ -1,6 +1,17 @@
 // A deserved error must also be true in each of its lines.
 import { expect, it } from "vitest";
-import { container, expectFindings, ownedBy, pod, podTerm, running, web } from "../../../test/support/scenes.js";
+import {
+  container,
+  expectFindings,
+  node,
+  ownedBy,
+  pod,
+  podTerm,
+  requests,
+  running,
+  web,
+  ZONE,
+} from "../../../test/support/scenes.js";
 import { checkScene } from "../../../test/support/sketches.js";
 
 const linesOf = async (scene, rule) =>
@@ -46,4 +57,23 @@ it("does not blame the steps for an orphan that was not ready before", async () 
     pod("web-a", { ...container({}), nodeName: "node-a" }, own, { conditions: [] }),
   ];
   expect(await linesOf({ cluster, steps: "delete daemonset/web --cascade=orphan" }, "replicas-missing")).toEqual([]);
+});
+
+it("counts the domains that anti-affinity leaves, and not the pods in them", async () => {
+  const apart = podTerm("podAntiAffinity", "web", { topologyKey: ZONE });
+  const cluster = [node("node-c", { [ZONE]: "a" }), ...running(["node-a", "node-b", "node-c"], apart)];
+  const { findings } = await checkScene({ cluster, steps: "scale deploy/web --replicas 4" });
+  expect(JSON.stringify(findings)).toContain(`one replica per ${ZONE}, and the pod's nodes offer only 2`);
+});
+
+it("does not count what is free on a cordoned node as room", async () => {
+  const cluster = [
+    node("node-a", {}, [], { unschedulable: true }),
+    pod("all", { ...requests({ cpu: "4" }), nodeName: "node-c" }),
+    pod("some", { ...requests({ cpu: "2" }), nodeName: "node-a" }),
+    pod("more", { ...requests({ cpu: "3" }), nodeName: "node-b" }),
+  ];
+  const lines = await linesOf({ cluster, manifests: [web(requests({ cpu: "3" }), { replicas: 1 })] }, "no-room");
+  expect(lines).toContain("the most free is 1 cpu of 4, on node-b");
+  expect(lines.join()).not.toContain("fragmentation");
 });

@@ -104,7 +104,7 @@ function behindPod(context: CheckContext, subject: CheckedWorkload, pod: Pod): V
       ...(pod.nodeName ? [] : nearestBlockers(new CompiledPod(cluster, pod))),
       placed.length > desired
         ? `the scale-down to ${desired} stops at ${plural(placed.length, "pod")}`
-        : `${placed.length} of ${plural(desired, "replica")} ${isRollout ? "get the new template" : "can run"}`,
+        : `${placed.length} of ${plural(desired, "replica")} ${isRollout ? "can get the new template" : "can run"}`,
     ],
     path: isRollout ? workload.templatePath : ["spec", "replicas"],
     repairs: repairsFor(subject, pod),

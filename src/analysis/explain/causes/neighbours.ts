@@ -1,7 +1,7 @@
 import type { Cluster } from "../../../engine/cluster/cluster.js";
 import { workloadIdOf } from "../../../engine/cluster/ownership.js";
 import type { Pod } from "../../../engine/cluster/pod.js";
-import { compareText, valueAt, type Path } from "../../../kube/meta.js";
+import { labelOf, compareText, valueAt, type Path } from "../../../kube/meta.js";
 import { PREFERRED, type PodAffinityTerm, type PodSpec } from "../../../kube/pod-spec.js";
 import { formatSelector } from "../../../kube/selector.js";
 import type { Constraint } from "../../../engine/scheduler/plugin.js";
@@ -59,6 +59,11 @@ export function portCause(blocked: Blocked): Cause | undefined {
   };
 }
 
+/** Pods that came before the term, or are Terminating, can share a domain. */
+function domainsHolding(cluster: Cluster, pods: readonly Pod[], topologyKey: string): number {
+  return new Set(pods.map((pod) => labelOf(cluster.node(pod.nodeName ?? pod.nominatedNode)?.labels, topologyKey))).size;
+}
+
 export function antiAffinityCause(blocked: Blocked): Cause | undefined {
   const constraint = blocked.conflict.find(({ code }) => code === "pod-anti-affinity" || code === "repelled-by-pod");
   if (!constraint) return undefined;
@@ -76,7 +81,7 @@ export function antiAffinityCause(blocked: Blocked): Cause | undefined {
   const summary = !term
     ? `the anti-affinity of ${owners} keeps the pod off every node that it could use`
     : isOwn
-      ? `anti-affinity allows one replica per ${term.topologyKey}, and ${usable} offer only ${others.length}`
+      ? `anti-affinity allows one replica per ${term.topologyKey}, and ${usable} offer only ${domainsHolding(cluster, others, term.topologyKey)}`
       : `every ${term.topologyKey} that the pod could use has a pod that it must avoid`;
   return {
     kind: "anti-affinity-blocks",

@@ -139,8 +139,12 @@ export function resourceCause(blocked: Blocked, lasting: boolean): Cause | undef
     subject?.type === "resource" ? [{ ...subject, wanted, path }] : [],
   );
   if (short.length === 0) return undefined;
-  const nodes = nodesOfRows(stoppedOnlyBy(blocked, parts));
-  const accounts = short.map((shortage) => (lasting ? tooSmall : tooFull)(blocked, nodes, shortage));
+  const rows = stoppedOnlyBy(blocked, parts);
+  const nodes = nodesOfRows(rows);
+  // What is free on a cordoned or unreachable node is no room.
+  const open = lasting ? [] : rows.filter(({ blockers }) => blockers.every((it) => it.constraint.scope !== "node"));
+  const counted = open.length > 0 ? nodesOfRows(open) : nodes;
+  const accounts = short.map((shortage) => (lasting ? tooSmall : tooFull)(blocked, counted, shortage));
   const wanted = listOf(short.map((shortage) => shortage.wanted));
   const lacking = listOf(short.map(({ name }) => (name === "pods" ? "pod capacity" : name)));
   const subject = nodes.length < compiled.cluster.nodes.length ? "no node that the pod could use" : "no node";
