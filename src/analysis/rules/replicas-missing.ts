@@ -19,7 +19,9 @@ function unplaced(subject: CheckedWorkload, { change }: CheckContext): Loss | un
   const counts = `${present} of ${plural(desired, "pod")}`;
   return {
     severity: workload.traits.runsToCompletion && present > 0 ? "warning" : "error",
-    message: isRollingOut ? `its rollout stops at ${counts}` : `${counts} ${present === 1 || desired === 1 ? "gets" : "get"} a node`,
+    message: isRollingOut
+      ? `its rollout stops at ${counts}`
+      : `${counts} ${present === 1 || desired === 1 ? "gets" : "get"} a node`,
   };
 }
 
