@@ -21,9 +21,13 @@ it("is a warning for a paused Deployment", async () => {
 });
 
 it.each([
-  ["going back keeps the pod that was not yet replaced", container({}, "web:1"), /1 of 2 replicas get/],
-  ["a third template reaches no pod", container({}, "web:3"), /0 of 2 replicas get/],
-  ["the old image with a new toleration is a third template", { tolerations: [{ key: "gpu" }] }, /0 of 2 replicas get/],
+  ["going back keeps the pod that was not yet replaced", container({}, "web:1"), /1 of 2 replicas can get/],
+  ["a third template reaches no pod", container({}, "web:3"), /0 of 2 replicas can get/],
+  [
+    "the old image with a new toleration is a third template",
+    { tolerations: [{ key: "gpu" }] },
+    /0 of 2 replicas can get/,
+  ],
 ])("in a StatefulSet's stuck rollout, %s", async (_, wanted, count) => {
   const broken = container({ resources: { requests: { cpu: 64 } } }, "web:2");
   const member = (name, revision, spec) =>
