@@ -4,6 +4,7 @@ import { listOf, namesOf, namesWith } from "../wording.js";
 import type { WorkloadState } from "./workload-state.js";
 import { blockedGangOf } from "./gang-state.js";
 import { nearestBlockers } from "./nearest-blockers.js";
+import { isHeldByFinalizer } from "../../engine/simulator/pod-life.js";
 
 /** Why a workload has fewer ready pods than it wants, the most important reason first. */
 export function shortfallReasons(outcome: WorkloadState): string[] {
@@ -20,7 +21,7 @@ export function shortfallReasons(outcome: WorkloadState): string[] {
   const onDeadNode = all.filter((pod) => cluster.nodeOf(pod)?.ready === false);
   const stuck = workload.traits.stableIdentity ? onDeadNode.filter(({ terminating }) => terminating) : [];
   const finalized = workload.traits.stableIdentity
-    ? all.filter((pod) => pod.terminating && pod.finalizers && !stuck.includes(pod))
+    ? all.filter((pod) => isHeldByFinalizer(pod) && !stuck.includes(pod))
     : [];
   const staying = workload.traits.onePerNode ? [] : onDeadNode.filter(({ terminating }) => !terminating);
   const unready = [...placed, ...old].filter((pod) => !pod.ready && pod.nodeName && !onDeadNode.includes(pod));

@@ -1,6 +1,6 @@
 import type { Pod } from "../../engine/cluster/pod.js";
 import type { ClusterEvent } from "../../session/watch/cluster-watch.js";
-import { sourceOf } from "../../session/watch/shape-table.js";
+import { shapeKeyOf } from "../../session/watch/shape-table.js";
 
 /** What must be checked again. */
 export interface Touched {
@@ -18,7 +18,7 @@ export function touch(touched: Touched, { change, before, object }: ClusterEvent
   const { namespace } = object.metadata;
   if (object.kind === "Pod") {
     const [old, pod] = [before as Pod | undefined, change.type === "put-pod" ? change.pod : undefined];
-    const isSameShape = old && pod && JSON.stringify(sourceOf(old.shape)) === JSON.stringify(sourceOf(pod.shape));
+    const isSameShape = old && pod && shapeKeyOf(old.shape) === shapeKeyOf(pod.shape);
     // The status of a pod that is not ready says why, so there any change counts.
     if (isSameShape && pod.ready && POD_FIELDS.every((field) => old[field] === pod[field])) return;
     touched.room ||= !isSameShape || old.nodeName !== pod.nodeName || old.phase !== pod.phase;

@@ -8,6 +8,11 @@ export function sourceOf({ namespace, labels, owner, spec, doubts }: ShapeSource
   return { namespace, labels, owner, spec, doubts };
 }
 
+/** The same for the shapes of equal pods, wherever each was made. */
+export function shapeKeyOf(shape: ShapeSource): string {
+  return JSON.stringify(sourceOf(shape));
+}
+
 /** Gives equal pods one shape, and forgets the shapes that no pod has any more. */
 export class ShapeTable {
   private readonly byText = new Map<string, PodShape>();
@@ -27,9 +32,8 @@ export class ShapeTable {
     let shape = this.bySource.get(given);
     if (shape) return shape;
     if (this.byText.size >= this.sweepAt) this.sweep();
-    const source = sourceOf(given);
-    const text = JSON.stringify(source);
-    shape = this.byText.get(text) ?? makeShape(source, this.release);
+    const text = shapeKeyOf(given);
+    shape = this.byText.get(text) ?? makeShape(sourceOf(given), this.release);
     this.byText.set(text, shape);
     this.bySource.set(given, shape);
     return shape;

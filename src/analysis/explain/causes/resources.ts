@@ -5,7 +5,7 @@ import { amountOf, formatAmount, milliOf, type Quantity } from "../../../kube/qu
 import { isExtended, resourceIndex } from "../../../kube/resources.js";
 import type { CompiledPod } from "../../../engine/scheduler/compiled-pod.js";
 import type { Repair } from "../../repair.js";
-import { displayId, listOf, namesOf, namesWith, plural } from "../../wording.js";
+import { countOf, displayId, listOf, namesOf, namesWith, plural } from "../../wording.js";
 import { groupBy } from "../../../util/group-by.js";
 import { stoppedOnlyBy, type Blocked, type Cause, type Evidence } from "../cause.js";
 import { keyLikeness, trustIn } from "../near-miss.js";
@@ -140,14 +140,13 @@ export function resourceCause(blocked: Blocked, lasting: boolean): Cause | undef
   );
   if (short.length === 0) return undefined;
   const rows = stoppedOnlyBy(blocked, parts);
-  const nodes = nodesOfRows(rows);
   // What is free on a cordoned or unreachable node is no room.
   const open = lasting ? [] : rows.filter(({ blockers }) => blockers.every((it) => it.constraint.scope !== "node"));
-  const counted = open.length > 0 ? nodesOfRows(open) : nodes;
-  const accounts = short.map((shortage) => (lasting ? tooSmall : tooFull)(blocked, counted, shortage));
+  const nodes = nodesOfRows(open.length > 0 ? open : rows);
+  const accounts = short.map((shortage) => (lasting ? tooSmall : tooFull)(blocked, nodes, shortage));
   const wanted = listOf(short.map((shortage) => shortage.wanted));
   const lacking = listOf(short.map(({ name }) => (name === "pods" ? "pod capacity" : name)));
-  const subject = nodes.length < compiled.cluster.nodes.length ? "no node that the pod could use" : "no node";
+  const subject = countOf(rows) < compiled.cluster.nodes.length ? "no node that the pod could use" : "no node";
   const path = short.find((shortage) => shortage.path)?.path;
   const mayPreempt = !lasting && traitsOf(owner?.kind).onePerNode && priority <= 0;
   return {
