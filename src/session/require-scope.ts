@@ -1,6 +1,6 @@
 import { wordLikeness } from "../analysis/explain/near-miss.js";
 import { isInScope } from "../analysis/scope.js";
-import { listWorkloads } from "../engine/controllers/workload.js";
+import { listWorkloads } from "../engine/controllers/list-workloads.js";
 import { formatSelector } from "../kube/selector.js";
 import { UsageError } from "../util/usage-error.js";
 import type { SessionState } from "./state.js";

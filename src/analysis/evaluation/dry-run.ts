@@ -1,5 +1,6 @@
 import type { Pod } from "../../engine/cluster/pod.js";
-import { listWorkloads, type Workload } from "../../engine/controllers/workload.js";
+import { type Workload } from "../../engine/controllers/workload.js";
+import { listWorkloads } from "../../engine/controllers/list-workloads.js";
 import { Simulator, type Progress } from "../../engine/simulator/simulator.js";
 import type { KubeObject } from "../../kube/meta.js";
 import { groupBy } from "../../util/group-by.js";
@@ -13,7 +14,7 @@ import type { CheckContext, CheckInputs } from "../rules/shared/context.js";
 import type { Purpose, Rule } from "../rules/shared/rule.js";
 import { isInScope } from "../scope.js";
 import type { ReplicaCounts } from "../state/results.js";
-import { WorkloadState } from "../state/workload-state.js";
+import { countsOfAll } from "../state/workload-state.js";
 import { manifestsOf, type Prepared } from "../steps/verbs/verb.js";
 import type { Submitted } from "../submitted.js";
 import type { RuleUnchecked } from "../unchecked.js";
@@ -74,9 +75,7 @@ export class DryRun {
 
   /** Every workload's replicas before any step. Ask first while the cluster is at rest. */
   get start(): ReadonlyMap<string, ReplicaCounts> {
-    return (this.shared.counts ??= new Map(
-      listWorkloads(this.inputs.cluster).map((it) => [it.id, new WorkloadState(this.settled, it).counts]),
-    ));
+    return (this.shared.counts ??= countsOfAll(this.settled));
   }
 
   /** A simulator that starts from the cluster at rest. Use it in a trial. */

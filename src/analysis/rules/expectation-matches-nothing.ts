@@ -1,4 +1,5 @@
-import { listWorkloads, workloadOf } from "../../engine/controllers/workload.js";
+import { workloadOf } from "../../engine/controllers/workload.js";
+import { listWorkloads } from "../../engine/controllers/list-workloads.js";
 import { makesPods } from "../../kube/workloads.js";
 import type { Violation } from "../finding.js";
 import type { Rule } from "./shared/rule.js";

@@ -8,6 +8,7 @@ import { groupBy } from "../../util/group-by.js";
 import { isDeparture } from "../state/history.js";
 import type { CheckedWorkload } from "./shared/checked-workload.js";
 import { RULES } from "./index.js";
+import { extended } from "../../util/extended.js";
 
 export function canRun(rule: Rule, hasCluster: boolean): boolean {
   return hasCluster || Boolean(rule.offline);
@@ -32,10 +33,12 @@ function allFindings(context: CheckContext, rules: readonly Rule[]): Finding[] {
   };
   for (let at = 0; at < subjects.length; at += SUBJECTS_AT_ONCE) {
     simulator.progress(`judging workloads: ${at} of ${subjects.length}`);
-    const few = { ...context, subjects: subjects.slice(at, at + SUBJECTS_AT_ONCE).flatMap(({ parts }) => parts) };
+    const few = extended(context, {
+      subjects: subjects.slice(at, at + SUBJECTS_AT_ONCE).flatMap(({ parts }) => parts),
+    });
     for (const rule of rules) if (rule.bySubject && rule.role !== "symptom") run(rule, few);
     // `withoutSymptoms` would drop the others' symptoms, which are costly to describe.
-    const unexplained = { ...few, subjects: few.subjects.filter(({ workload }) => !explained.has(workload.id)) };
+    const unexplained = extended(few, { subjects: few.subjects.filter(({ workload }) => !explained.has(workload.id)) });
     for (const rule of rules) if (rule.bySubject && rule.role === "symptom") run(rule, unexplained);
   }
   for (const rule of rules.filter(({ bySubject }) => !bySubject)) {
@@ -72,7 +75,7 @@ function countsOf(subject: CheckedWorkload, missing = subject.missing): FindingD
 /** The worst first, then by object. */
 export function runRules(context: CheckContext, rules: readonly Rule[] = RULES): Finding[] {
   const findings = allFindings(
-    { ...context, ruleIds: RULES.map(({ id }) => id) },
+    extended(context, { ruleIds: RULES.map(({ id }) => id) }),
     rules.filter((rule) => canRun(rule, context.hasCluster)),
   );
   const byObject = groupBy(findings, ({ object }) => object);

@@ -4,7 +4,7 @@ import { describesMachine, machineOfNode, typeOfNode } from "../../engine/autosc
 import { ARCH_LABEL, originalKey, OS_LABEL, sharedTaints } from "../../engine/autoscaling/node-group.js";
 import type { Cluster } from "../../engine/cluster/cluster.js";
 import type { NodeState } from "../../engine/cluster/node-state.js";
-import { listWorkloads } from "../../engine/controllers/workload.js";
+import { listWorkloads } from "../../engine/controllers/list-workloads.js";
 import { compareText, HOSTNAME_LABEL, labelOf, valueAt, ZONE_LABEL } from "../../kube/meta.js";
 import { REQUIRED, type PodSpec } from "../../kube/pod-spec.js";
 import { isGpuResource, isSpot } from "../../kube/providers.js";

@@ -5,6 +5,7 @@ import { nextPod, type Creation } from "../../engine/controllers/create-pod.js";
 import {
   type Replicas,
   controllersOf,
+  findWorkload,
   partsOf,
   replicasOfWorkload,
   type Workload,
@@ -17,6 +18,8 @@ import { scaleUpOf, type ScaleUp } from "./scale-up.js";
 import type { ReplicaCounts } from "./results.js";
 import type { Simulator } from "../../engine/simulator/simulator.js";
 import type { NodeState } from "../../engine/cluster/node-state.js";
+import { restlessWorkloadIds } from "../../engine/controllers/list-workloads.js";
+import { surveyOf } from "../../engine/controllers/survey.js";
 
 /** The ids of all that may ask for the workload's pods. */
 function ownersOf(cluster: Cluster, workload: Workload): string[] {
@@ -166,4 +169,20 @@ export class WorkloadState {
     const unsure = this.pending.length > 0 && !this.compiled!.gated && isUncertain(this.compiled!);
     return (unsure ? Math.max(this.desired, this.placed.length) : this.placed.length) - this.scheduled;
   }
+}
+
+/** Every workload's counts, in no order. */
+export function countsOfAll(simulator: Simulator): Map<string, ReplicaCounts> {
+  const { cluster, looping } = simulator;
+  const { atRest } = surveyOf(cluster);
+  const counts = new Map<string, ReplicaCounts>();
+  atRest.forEach((pods, id) =>
+    counts.set(id, { desired: pods, scheduled: pods, unknown: 0, needsNode: 0, ready: pods }),
+  );
+  // A controller that was stopped in a loop may only look as if it were at rest.
+  for (const id of [...restlessWorkloadIds(cluster), ...(looping.size > 0 ? atRest.keys() : [])]) {
+    const workload = findWorkload(cluster, id);
+    if (workload) counts.set(workload.id, new WorkloadState(simulator, workload).counts);
+  }
+  return counts;
 }

@@ -5,7 +5,7 @@ import "../../../test/support/seed.js";
 import { apart, cpu, nodes, whatIf, ZONE } from "../../../test/support/what-if.js";
 import { openSession } from "../../session/open-session.js";
 import { replicaSetController } from "../../engine/controllers/replica-set.js";
-import { listWorkloads } from "../../engine/controllers/workload.js";
+import { listWorkloads } from "../../engine/controllers/list-workloads.js";
 import { Simulator } from "../../engine/simulator/simulator.js";
 import { survivalOf } from "./survival.js";
 

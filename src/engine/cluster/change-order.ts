@@ -5,6 +5,7 @@ export class ChangeOrder {
   /** Of all changes ever. */
   count = 0;
   private latest = NONE;
+  private listed = new Int32Array(0);
   private readonly changedAt: number[] = [];
   private readonly older: number[] = [];
   private readonly newer: number[] = [];
@@ -22,8 +23,13 @@ export class ChangeOrder {
     this.latest = id;
   }
 
-  /** Visits those that have changed since `count` was `then`. */
-  forEachSince(then: number, visit: (id: number) => void): void {
-    for (let id = this.latest; id !== NONE && this.changedAt[id]! >= then; id = this.older[id]!) visit(id);
+  /** Those that have changed since `count` was `then`, the latest first. Valid until the next call. */
+  since(then: number): Int32Array {
+    const { changedAt, older } = this;
+    if (this.listed.length < changedAt.length) this.listed = new Int32Array(2 * changedAt.length);
+    const { listed } = this;
+    let count = 0;
+    for (let id = this.latest; id !== NONE && changedAt[id]! >= then; id = older[id]!) listed[count++] = id;
+    return listed.subarray(0, count);
   }
 }

@@ -22,6 +22,10 @@ export class OwnerGraph {
     return this.entries.get(id);
   }
 
+  all(): Iterable<OwnerEntry> {
+    return this.entries.values();
+  }
+
   objects(): KubeObject[] {
     const objects: KubeObject[] = [];
     for (const { object } of this.entries.values()) if (object) objects.push(object);
@@ -40,7 +44,7 @@ export class OwnerGraph {
   }
 
   setGroup(ownerId: string, group: ShapePods, delta: 1 | -1): void {
-    const entry = this.entryFor(ownerId);
+    const entry = (group.owner ??= this.entryFor(ownerId));
     if (delta > 0) (entry.groups ??= new Set()).add(group);
     else entry.groups!.delete(group);
     this.prune(entry);

@@ -25,8 +25,8 @@ const hasNoLinked = (cluster: Cluster): boolean => cluster.stamp(LINKED_KINDS) =
 const named = new WeakMap<Labels, { kind: string; name: string }[]>();
 
 /** The id of the custom resource that a pod's labels name, if the cluster has it. */
-function operatorNamedBy(cluster: Cluster, namespace: string, labels: Labels): string | undefined {
-  if (cluster.derived(hasNoLinked, LINKED_KINDS)) return undefined;
+export function operatorNamedBy(cluster: Cluster, namespace: string, labels: Labels | undefined): string | undefined {
+  if (!labels || cluster.derived(hasNoLinked, LINKED_KINDS)) return undefined;
   const { objects } = cluster;
   let candidates = named.get(labels);
   if (!candidates) {
@@ -53,7 +53,7 @@ export function topOwnerOf({ owners }: Cluster, id: string): string {
 
 /** The id of the workload that an object is part of, given the labels of its pods. */
 export function workloadIdAbove(cluster: Cluster, id: string, namespace: string, labels: Labels | undefined): string {
-  return topOwnerOf(cluster, (labels && operatorNamedBy(cluster, namespace, labels)) ?? id);
+  return topOwnerOf(cluster, operatorNamedBy(cluster, namespace, labels) ?? id);
 }
 
 const newWorkloadIds = (): WeakMap<PodShape, { asOf: number; id: string }> => new WeakMap();

@@ -34,6 +34,11 @@ export class PodIndex extends ShapeIndex {
     return pods;
   }
 
+  /** One for each shape. */
+  groups(): Iterable<ShapePods> {
+    return this.byShape.values();
+  }
+
   /** The pods of each shape. */
   allByShape(): (readonly Pod[])[] {
     return Array.from(this.byShape.values(), ({ pods }) => pods);

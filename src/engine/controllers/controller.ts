@@ -6,6 +6,8 @@ import type { PodObject, PodTemplate } from "../../kube/pod-spec.js";
 import type { Selector } from "../../kube/selector.js";
 import type { StatefulSet } from "../../kube/workloads.js";
 import { extended } from "../../util/extended.js";
+import type { OwnerEntry } from "../cluster/owner-graph.js";
+import { NO_ITEMS } from "../cluster/set-index.js";
 
 /** Kubernetes' own limit for a whole cluster. */
 export const MAX_REPLICAS = 150_000;
@@ -39,6 +41,11 @@ export interface Controller<T extends KubeObject = KubeObject> {
   currentPods(cluster: Cluster, object: T): Pod[];
   /** The pod that it would create next. */
   nextOrder(cluster: Cluster, object: T): PodOrder;
+  /**
+   * A shortcut for the usual case: the number of its pods, if it has just those that it wants, all ready and up to date,
+   * and neither it nor its revisions have anything to do. Undefined is always a safe answer.
+   */
+  podsAtRest?(cluster: Cluster, object: T, entry: OwnerEntry): number | undefined;
   /** Whether a rollout may delete no old pod until a new one is ready. */
   mustSurge?(cluster: Cluster, object: T): boolean;
 }
@@ -53,6 +60,16 @@ export function activePodsOf(cluster: Cluster, owner: KubeObject): Pod[] {
 export function activeCountOf(cluster: Cluster, owner: KubeObject): number {
   let count = 0;
   for (const { active } of cluster.pods.groupsOwnedBy(idOf(owner))) count += active;
+  return count;
+}
+
+/** Undefined unless all of the owner's own pods are bound for sure and ready. */
+export function steadyCountOf({ groups }: OwnerEntry): number | undefined {
+  let count = 0;
+  for (const { active, unsteady } of groups ?? NO_ITEMS) {
+    if (unsteady > 0) return undefined;
+    count += active;
+  }
   return count;
 }
 

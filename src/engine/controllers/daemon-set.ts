@@ -11,6 +11,7 @@ import {
   removals,
   requestFrom,
   sharedRequest,
+  steadyCountOf,
   type Action,
   type Controller,
   type PodOrder,
@@ -120,6 +121,15 @@ export const daemonSetController: Controller<DaemonSet> = {
   },
   nextOrder: (_, set) => unpinnedOrder(set),
   mustSurge: (_, set) => surges(set),
+  podsAtRest(cluster, set, entry) {
+    const count = entry.children?.size ? undefined : steadyCountOf(entry);
+    if (count === undefined) return undefined;
+    const served = new Uint8Array(cluster.nodeSlots);
+    for (const group of entry.groups ?? [])
+      if (isNewest(set, group.shape)) group.forEachPlaced((_, { id }) => (served[id] = 1));
+    const wanted = cluster.nodes.filter(daemonTargets(cluster, set).wants);
+    return wanted.length === count && wanted.every(({ id }) => served[id]) ? count : undefined;
+  },
   sync(cluster: Cluster, set) {
     const targets = daemonTargets(cluster, set);
     const create = (pinnedTo: string): Action => ({ type: "create-pod", order: { ...unpinnedOrder(set), pinnedTo } });

@@ -20,16 +20,21 @@ function noted(set: ReplicaSet, key: string): number | undefined {
   return value === undefined ? undefined : Number(value);
 }
 
-function isStale(set: ReplicaSet, { desired }: Size): boolean {
+function isStale(set: ReplicaSet, desired: number): boolean {
   return replicasOf(set) > 0 && (noted(set, DESIRED) ?? desired) !== desired;
 }
 
 export function isScalingEvent(active: readonly ReplicaSet[], size: Size): boolean {
-  return active.some((set) => isStale(set, size));
+  return active.some((set) => isStale(set, size.desired));
+}
+
+/** Whether it has the replicas that it should, as of a Deployment of this size. */
+export function isScaledTo(set: ReplicaSet, replicas: number, desired = replicas): boolean {
+  return replicas === replicasOf(set) && !isStale(set, desired);
 }
 
 export function scaled(set: ReplicaSet, replicas: number, size: Size): Action[] {
-  if (replicas === replicasOf(set) && !isStale(set, size)) return [];
+  if (isScaledTo(set, replicas, size.desired)) return [];
   const annotations = { ...set.metadata.annotations, [DESIRED]: String(size.desired), [MAX]: String(size.max) };
   const object: ReplicaSet = {
     ...set,

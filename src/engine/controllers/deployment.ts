@@ -7,9 +7,9 @@ import { scaledCount } from "../../kube/objects.js";
 import { revisionHash } from "../../kube/redaction/withheld.js";
 import { sameTemplate } from "../../kube/template-identity.js";
 import { ROLLOUT_HASH_LABEL, TEMPLATE_HASH_LABEL, type Deployment, type ReplicaSet } from "../../kube/workloads.js";
-import { activePodsOf, type Action, type Controller } from "./controller.js";
-import { isScalingEvent, scaled, scaledInProportion, type Size } from "./deployment-scaling.js";
-import { adoptReplicaSets } from "./orphans.js";
+import { activePodsOf, steadyCountOf, type Action, type Controller } from "./controller.js";
+import { isScaledTo, isScalingEvent, scaled, scaledInProportion, type Size } from "./deployment-scaling.js";
+import { adoptReplicaSets, orphanReplicaSetsIn } from "./orphans.js";
 import { replicaSetController, replicasOf } from "./replica-set.js";
 import { extended } from "../../util/extended.js";
 import { those } from "../../util/those.js";
@@ -149,6 +149,20 @@ export const deploymentController: Controller<Deployment> = {
   nextOrder: (cluster, deployment) => replicaSetController.nextOrder(cluster, revisionsOf(cluster, deployment).current),
   mustSurge: (_, deployment) =>
     !deployment.spec.paused && !isRecreated(deployment) && rolloutLimits(deployment).unavailable === 0,
+  podsAtRest(cluster, deployment, { children, groups }) {
+    if (children?.size !== 1 || groups?.size) return undefined;
+    const revision = children.values().next().value!;
+    const set = revision.object as ReplicaSet;
+    const desired = replicasOf(deployment);
+    const isAtRest =
+      set.kind === "ReplicaSet" &&
+      !revision.children?.size &&
+      steadyCountOf(revision) === desired &&
+      isScaledTo(set, desired) &&
+      sameTemplate(set.spec.template, deployment.spec.template) &&
+      orphanReplicaSetsIn(cluster, deployment.metadata.namespace!).size === 0;
+    return isAtRest ? desired : undefined;
+  },
   sync(cluster, deployment) {
     const adoptions = adoptReplicaSets(cluster, deployment);
     if (adoptions.length > 0) return adoptions;

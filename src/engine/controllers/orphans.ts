@@ -54,9 +54,13 @@ export function adopted(cluster: Cluster, pod: Pod, { apiVersion, kind, metadata
 
 const namespaceIfOrphan = ({ metadata }: KubeObject): string[] => (controllerOf(metadata) ? [] : [metadata.namespace!]);
 
+export function orphanReplicaSetsIn({ objects }: Cluster, namespace: string): ReadonlySet<KubeObject> {
+  return objects.keyed("ReplicaSet", namespaceIfOrphan, namespace);
+}
+
 export function adoptReplicaSets(cluster: Cluster, owner: KubeObject): Change[] {
   const { apiVersion, kind, metadata } = owner;
-  const orphans = cluster.objects.keyed("ReplicaSet", namespaceIfOrphan, metadata.namespace!);
+  const orphans = orphanReplicaSetsIn(cluster, metadata.namespace!);
   const selector = orphans.size > 0 ? selectorOf(owner) : undefined;
   if (!selector?.length) return [];
   const ownerReferences = [{ apiVersion, kind, name: metadata.name, controller: true }];

@@ -1,13 +1,11 @@
 import type { Cluster } from "../cluster/cluster.js";
-import { admissionOf } from "../queues/admissions.js";
-import { groupsBelow, podsOfWorkload, topOwnerOf, workloadIdAbove, workloadIdOf } from "../cluster/ownership.js";
+import { groupsBelow, podsOfWorkload } from "../cluster/ownership.js";
 import { isActive, isFinished, type Pod } from "../cluster/pod.js";
-import { kindInfo } from "../../kube/kinds.js";
-import { compareText, controllerOf, idOf, parseId, valueAt, type KubeObject, type Path } from "../../kube/meta.js";
+import { controllerOf, idOf, parseId, valueAt, type KubeObject, type Path } from "../../kube/meta.js";
 import type { PodObject, PodTemplate } from "../../kube/pod-spec.js";
 import { isOperated, templatePathOf } from "../../kube/workloads.js";
 import { customResourceOf, traitsOfForm } from "../../kube/workload-kinds/custom-resources.js";
-import { templatedKind, traitsOf, WORKLOAD_KINDS } from "../../kube/workload-kinds/index.js";
+import { templatedKind, traitsOf } from "../../kube/workload-kinds/index.js";
 import type { ControllerName, FieldOrigin, OperatorPodSet, Traits } from "../../kube/workload-kinds/workload-kind.js";
 import { rolloutController } from "./argo/rollout.js";
 import { cloneSetController } from "./clone-set.js";
@@ -153,43 +151,6 @@ export function findWorkload(cluster: Cluster, id: string): Workload | undefined
     template: undefined,
     templatePath: [],
   };
-}
-
-/** By id. A Deployment's ReplicaSets and a CronJob's Jobs are part of it, and finished pods are nobody's. */
-export function listWorkloads(cluster: Cluster): Workload[] {
-  const ids = new Set<string>();
-  for (const kind of WORKLOAD_KINDS) {
-    for (const object of cluster.objects.list(kind)) {
-      const labels = workloadOf(object).template?.metadata?.labels;
-      ids.add(workloadIdAbove(cluster, idOf(object), object.metadata.namespace!, labels));
-    }
-  }
-  for (const kind of cluster.capturedKinds) {
-    for (const object of kindInfo(kind) ? [] : cluster.objects.list(kind)) {
-      // A job that has ended is no workload. One that runs is found by its pods, and one that waits by its queue.
-      const { runsToCompletion, onDemand } = customResourceOf(object)?.form ?? {};
-      if (isOperated(object) && (!runsToCompletion || onDemand || admissionOf(cluster, object)?.hold))
-        ids.add(topOwnerOf(cluster, idOf(object)));
-    }
-  }
-  for (const namespace of cluster.pods.namespaces()) {
-    for (const shape of cluster.pods.shapesMatching(namespace, [])) {
-      const owner = cluster.objects.withId(shape.ownerId ?? "");
-      if (owner && templatePathOf(owner)) continue;
-      for (const pod of cluster.pods.ofShape(shape)) if (isActive(pod)) ids.add(workloadIdOf(cluster, pod));
-    }
-  }
-  return [...ids].sort(compareText).flatMap((id) => findWorkload(cluster, id) ?? []);
-}
-
-/** What a user can name: the workloads, and the StatefulSets, Deployments and Jobs that operators made for them. */
-export function listTargets(cluster: Cluster): Workload[] {
-  return listWorkloads(cluster).flatMap((workload) => [
-    workload,
-    ...(workload.podSet ? controllersOf(cluster, workload) : [])
-      .filter(({ kind }) => kind !== STAND_IN)
-      .map(workloadOf),
-  ]);
 }
 
 export interface Replicas {

@@ -31,18 +31,21 @@ export class Column {
       [this.values, this.varies, this.first] = [new Int32Array(nodeSlots), false, node ? +evaluate(node) : 0];
     }
     const { values, first } = this;
-    changes.forEachSince(isFresh ? 0 : this.seen, (id) => {
-      const node = nodesById[id]!;
-      if (node.present && (values[id] = +evaluate(node)) !== first) this.varies = true;
-    });
+    const ids = changes.since(isFresh ? 0 : this.seen);
+    for (let at = 0; at < ids.length; at++) {
+      const node = nodesById[ids[at]!]!;
+      if (node.present && (values[node.id] = +evaluate(node)) !== first) this.varies = true;
+    }
     this.seen = changes.count;
   }
 
-  /** As `refresh`, but it visits no node, and so leaves `varies` unknown and evaluates removed nodes too. */
-  refreshById({ loadChanges, nodeSlots }: Cluster, evaluate: (id: number) => number): void {
+  /** As `refresh` for a weighted sum. It visits no node, and so leaves `varies` unknown and scores removed nodes too. */
+  refreshSum({ loadChanges, nodeSlots }: Cluster, scorers: readonly WeightedScorer[]): void {
     const isFresh = this.values.length !== nodeSlots;
     const values = isFresh ? (this.values = new Int32Array(nodeSlots)) : this.values;
-    loadChanges.forEachSince(isFresh ? 0 : this.seen, (id) => void (values[id] = evaluate(id)));
+    const ids = loadChanges.since(isFresh ? 0 : this.seen);
+    for (let at = 0; at < ids.length; at++) values[ids[at]!] = 0;
+    for (const { scorer, weight } of scorers) scorer.addScores!(ids, weight, values);
     this.seen = loadChanges.count;
     this.varies = true;
   }

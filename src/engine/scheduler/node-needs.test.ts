@@ -36,6 +36,16 @@ function answers(plugin, context) {
   const { nodes } = context.cluster;
   const { constraints = [], ...filter } = plugin.filter?.(context) ?? {};
   const scorer = plugin.scorer?.(context);
+  const scores = scorer && nodes.map((node) => scorer.score(node));
+  if (scorer?.addScores) {
+    const sums = new Int32Array(context.cluster.nodeSlots).fill(1);
+    scorer.addScores(
+      Int32Array.from(nodes, ({ id }) => id),
+      3,
+      sums,
+    );
+    expect(nodes.map(({ id }) => sums[id])).toEqual(scores.map((score) => 1 + 3 * score));
+  }
   return {
     filter,
     verdicts: constraints.map((it) => [
@@ -44,8 +54,7 @@ function answers(plugin, context) {
       it.wanted,
       nodes.map((node) => it.check(node) || it.observe(node)),
     ]),
-    scores: scorer && nodes.map((node) => scorer.score(node)),
-    byId: scorer?.scoreById && nodes.map(({ id }) => scorer.scoreById(id)),
+    scores,
   };
 }
 

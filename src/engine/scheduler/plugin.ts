@@ -146,8 +146,8 @@ export interface Scorer {
   prepare?(feasible: readonly NodeState[], sizes?: readonly number[]): void;
   /** A raw whole number. The framework normalises and weights it. */
   score(node: NodeState): number;
-  /** The same by node id, for a scorer that need not visit the node. */
-  scoreById?(id: number): number;
+  /** Adds the weighted scores of many nodes to `sums`, by node id. For a scorer that need not visit the nodes. */
+  addScores?(ids: Int32Array, weight: number, sums: Int32Array): void;
   /** For scope `node` or `load`: nodes outside these sets score 0, and can be skipped. */
   only?: readonly ReadonlySet<NodeState>[];
   /** Equal for all of this plugin's scorers that give the same scores, so that pods can share them. */

@@ -1,6 +1,8 @@
 import type { Partition } from "./partition.js";
 
 const NO_NODES = new Int32Array(0);
+/** So many added nodes are quicker to look through than to merge. */
+const FEW = 16;
 /** Room for the best nodes so far, of which a search throws most away. */
 let found = NO_NODES;
 
@@ -112,7 +114,7 @@ export class ScoreBuckets {
   private findLeaders(bucket: ScoreBucket): void {
     const { absoluteScores, bucketOf, order } = this;
     const number = bucket.index + 1;
-    if (bucket.added.length > 0 && 8 * bucket.added.length > bucket.initial.length) this.compact(bucket);
+    if (bucket.added.length > FEW && 8 * bucket.added.length > bucket.initial.length) this.compact(bucket);
     const { initial, added } = bucket;
     let top = -(2 ** 30);
     let count = 0;

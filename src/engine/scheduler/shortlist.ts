@@ -228,15 +228,11 @@ export class Shortlist {
       else
         for (const node of cluster.nodes) if (buckets.has(node.id) && !constraint.check(node)) buckets.remove(node.id);
     }
-    const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined && scorer.scoreById);
+    const shared = this.absolute.filter(({ scorer }) => scorer.key !== undefined && scorer.addScores);
     let key = "";
     for (const { name, scorer } of shared) key += `${name} ${scorer.key}\n`;
     const sum = sharedColumn(cluster, "sum of scores", key, "load");
-    sum.refreshById(cluster, (id) => {
-      let total = 0;
-      for (const { scorer, weight } of shared) total += weight * scorer.scoreById!(id);
-      return total;
-    });
+    sum.refreshSum(cluster, shared);
     buckets.absoluteScores.set(sum.values);
     for (const entry of this.absolute) if (!shared.includes(entry)) this.addScores(entry, buckets);
     for (const { touched } of this.tallies ?? [])
@@ -260,7 +256,7 @@ export class Shortlist {
 
 function weightedSum(scorers: readonly WeightedScorer[], node: NodeState): number {
   let sum = 0;
-  for (const { scorer, weight } of scorers) sum += weight * (scorer.scoreById?.(node.id) ?? scorer.score(node));
+  for (const { scorer, weight } of scorers) sum += weight * scorer.score(node);
   return sum;
 }
 

@@ -80,11 +80,9 @@ class UnschedulablePod {
   private mayGainNode(): boolean {
     if (!this.isLocal || this.stampBesideNodes() !== this.seenObjects) return true;
     const { nodeChanges, nodesById } = this.compiled.cluster;
-    let isOpen = false;
-    nodeChanges.forEachSince(
-      this.seenNodes,
-      (id) => (isOpen ||= nodesById[id]!.present && this.mayGoTo(nodesById[id]!)),
-    );
+    const isOpen = nodeChanges
+      .since(this.seenNodes)
+      .some((id) => nodesById[id]!.present && this.mayGoTo(nodesById[id]!));
     this.seenNodes = nodeChanges.count;
     return isOpen;
   }

@@ -15,7 +15,7 @@ import { adopted, adoptersOf, deploymentsAdopting, orphanPodsOf } from "../contr
 import { controllerFor } from "../controllers/workload.js";
 import { hashText } from "../../util/hash.js";
 import { idOf, objectId, parseId, type KubeObject } from "../../kube/meta.js";
-import { WORKLOAD_KINDS } from "../../kube/workload-kinds/index.js";
+import { surveyOf } from "../controllers/survey.js";
 import { type DaemonSet, type Job } from "../../kube/workloads.js";
 import { FailedPods } from "../scheduler/failed-pods.js";
 import { gangOf, type Gang } from "../scheduler/gangs/gang.js";
@@ -114,13 +114,12 @@ export class Simulator {
   }
 
   /**
-   * Wakes every controller and finishes what the snapshot caught half done. Follow with `settle`.
+   * Wakes every controller that may have work and finishes what the snapshot caught half done. Follow with `settle`.
    * `restless` spares the others, where an earlier run from the same state has shown which have anything to do.
    */
   resume(restless?: readonly string[]): void {
     const { cluster } = this;
-    for (const id of restless ?? WORKLOAD_KINDS.flatMap((kind) => cluster.objects.list(kind).map(idOf)))
-      this.controllers.add(id);
+    for (const id of restless ?? surveyOf(cluster).others.map(({ id }) => id)) this.controllers.add(id);
     for (const pod of cluster.pods.unsettled()) {
       if (isHeldByFinalizer(pod) || (pod.ready && !pod.terminating)) continue;
       const node = cluster.nodeOf(pod);

@@ -60,24 +60,22 @@ function isUsual(demands: readonly Demand[]): boolean {
   );
 }
 
-/** @param ofUsual The same as `score`, where the demands are usual and the node has this much of both. */
+type AddScores = NonNullable<Scorer["addScores"]>;
+
+/** @param addUsual Gives the same as `score` where the demands are usual, in a loop that calls nothing else. */
 function loadScorer(
-  { profile, cluster: { loads } }: PluginContext,
+  { profile }: PluginContext,
   demands: readonly Demand[],
   score: (id: number) => number,
-  ofUsual: ((id: number, cpus: number, bytes: number) => number) | undefined,
+  addUsual: AddScores | undefined,
 ): Scorer {
-  const quickScore = (id: number): number => {
-    const cpus = loads.allocatable(id, CPU);
-    const bytes = loads.allocatable(id, MEMORY);
-    return cpus === 0 || bytes === 0 ? score(id) : ofUsual!(id, cpus, bytes);
-  };
+  const addEach: AddScores = (ids, weight, sums) => ids.forEach((id) => (sums[id]! += weight * score(id)));
   return {
     scope: "load",
     key: [profile.schedulerName, ...demands.map(({ index, amount }) => `${index}=${amount}`)].join(),
     normalization: "none",
     score: ({ id }) => score(id),
-    scoreById: ofUsual && isUsual(demands) ? quickScore : score,
+    addScores: addUsual && isUsual(demands) ? addUsual : addEach,
   };
 }
 
@@ -114,11 +112,21 @@ export function fitScorer(context: PluginContext): Scorer {
     if (weights === 0) return 0;
     return byShape ? Math.round(sum / weights) : Math.trunc(sum / weights);
   };
-  const ofUsual = (id: number, cpus: number, bytes: number): number => {
-    const ofCpu = shareOf(cluster.loads.scored(id, CPU) + demands[0]!.amount, cpus, countsFree);
-    return (ofCpu + shareOf(cluster.loads.scored(id, MEMORY) + demands[1]!.amount, bytes, countsFree)) >> 1;
+  const addUsual: AddScores = (ids, weight, sums) => {
+    const { loads } = cluster;
+    const [cpu, memory] = [demands[0]!.amount, demands[1]!.amount];
+    for (let at = 0; at < ids.length; at++) {
+      const id = ids[at]!;
+      const cpus = loads.allocatable(id, CPU);
+      const bytes = loads.allocatable(id, MEMORY);
+      if (cpus === 0 || bytes === 0) sums[id]! += weight * score(id);
+      else {
+        const ofCpu = shareOf(loads.scored(id, CPU) + cpu, cpus, countsFree);
+        sums[id]! += weight * ((ofCpu + shareOf(loads.scored(id, MEMORY) + memory, bytes, countsFree)) >> 1);
+      }
+    }
   };
-  return loadScorer(context, demands, score, byShape ? undefined : ofUsual);
+  return loadScorer(context, demands, score, byShape ? undefined : addUsual);
 }
 
 /**
@@ -163,11 +171,23 @@ export const balancedAllocation: Plugin = {
       const after = balance(cluster, id, demands, true, fills);
       return balanceScoresTheChange ? changeScore(balance(cluster, id, demands, false, fills), after) : after;
     };
-    return loadScorer(context, demands, score, (id, cpus, bytes) => {
-      const heldCpus = cluster.loads.requested(id, CPU);
-      const heldBytes = cluster.loads.requested(id, MEMORY);
-      const after = balanceOfTwo((heldCpus + demands[0]!.amount) / cpus, (heldBytes + demands[1]!.amount) / bytes);
-      return balanceScoresTheChange ? changeScore(balanceOfTwo(heldCpus / cpus, heldBytes / bytes), after) : after;
+    return loadScorer(context, demands, score, (ids, weight, sums) => {
+      const { loads } = cluster;
+      const [cpu, memory] = [demands[0]!.amount, demands[1]!.amount];
+      for (let at = 0; at < ids.length; at++) {
+        const id = ids[at]!;
+        const cpus = loads.allocatable(id, CPU);
+        const bytes = loads.allocatable(id, MEMORY);
+        const heldCpus = loads.requested(id, CPU);
+        const heldBytes = loads.requested(id, MEMORY);
+        if (cpus === 0 || bytes === 0) sums[id]! += weight * score(id);
+        else {
+          const after = balanceOfTwo((heldCpus + cpu) / cpus, (heldBytes + memory) / bytes);
+          sums[id]! +=
+            weight *
+            (balanceScoresTheChange ? changeScore(balanceOfTwo(heldCpus / cpus, heldBytes / bytes), after) : after);
+        }
+      }
     });
   },
 };
