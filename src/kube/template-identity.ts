@@ -101,7 +101,7 @@ export function templateIdentity(template: PodTemplate): string {
 }
 
 /** Equal to the letter, but for a revision's hash. Far cheaper than `templateIdentity`, and true of most pairs. */
-export function isCopy(a: unknown, b: unknown, field = ""): boolean {
+function isCopy(a: unknown, b: unknown, field = ""): boolean {
   if (a === b) return true;
   if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isCopy(item, b[at]));

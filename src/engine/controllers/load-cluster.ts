@@ -6,17 +6,15 @@ import { autoscalerStatusOf } from "../../kube/cluster-autoscaler.js";
 import type { ControlPlaneConfig } from "../../kube/control-plane-config.js";
 import { controlPlaneOf } from "../scheduler/profiles/default-profile.js";
 import { kindInfo, storedKind } from "../../kube/kinds.js";
-import { controllerOf, idOf, valueAt, withValueAt, type KubeObject } from "../../kube/meta.js";
+import { controllerOf, idOf, valueAt, type KubeObject } from "../../kube/meta.js";
 import type { NodeObject } from "../../kube/objects.js";
 import type { PodObject } from "../../kube/pod-spec.js";
 import { newestVersion } from "../../kube/release.js";
-import { templatePathOf, withContainers, type Deployment, type ReplicaSet } from "../../kube/workloads.js";
+import { templatePathOf, withContainers, type ReplicaSet } from "../../kube/workloads.js";
 import { referenceOf, withTemplateOf } from "./argo/workload-ref.js";
 import { isParked } from "./deployment-scaling.js";
 import { adoption } from "./revisions.js";
 import { extended } from "../../util/extended.js";
-import { isCopy } from "../../kube/template-identity.js";
-import { ownerIdOf } from "../cluster/object-store.js";
 
 /** Bulky or secret, and of no use for placement. */
 export const DROPPED_KINDS: ReadonlySet<string> = new Set([
@@ -84,19 +82,11 @@ export class ClusterLoader {
       const stored = storedForm(withTemplateOf(rollout, this.objects.get(referenceOf(rollout)!)));
       if (stored) this.objects.set(idOf(stored), stored);
     }
-    for (const object of this.objects.values()) cluster.apply({ type: "put", object: this.compacted(object) });
+    for (const object of this.objects.values()) cluster.apply({ type: "put", object });
     for (const pod of this.pods) cluster.apply({ type: "put-pod", pod: this.reader.shape(pod, controlPlane) });
     for (const object of this.objects.values())
       for (const change of adoption(cluster, object, "snapshot")) cluster.apply(change);
     return cluster;
-  }
-
-  /** A Deployment's current ReplicaSet repeats its pod spec, which need be held only once. */
-  private compacted(object: KubeObject): KubeObject {
-    const owner = object.kind === "ReplicaSet" ? this.objects.get(ownerIdOf(object) ?? "") : undefined;
-    if (owner?.kind !== "Deployment") return object;
-    const [set, { spec }] = [object as ReplicaSet, (owner as Deployment).spec.template];
-    return isCopy(set.spec.template.spec, spec) ? withValueAt(set, ["spec", "template", "spec"], spec) : set;
   }
 }
 
