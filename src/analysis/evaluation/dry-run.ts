@@ -1,5 +1,5 @@
 import type { Pod } from "../../engine/cluster/pod.js";
-import { type Workload } from "../../engine/controllers/workload.js";
+import type { Workload } from "../../engine/controllers/workload.js";
 import { listWorkloads } from "../../engine/controllers/list-workloads.js";
 import { Simulator, type Progress } from "../../engine/simulator/simulator.js";
 import type { KubeObject } from "../../kube/meta.js";

@@ -6,7 +6,8 @@ import { InputError } from "../../util/input-error.js";
 import { CheckedWorkload } from "../rules/shared/checked-workload.js";
 import { historiesOf, type ChangeFacts, type History } from "../state/history.js";
 import type { DrainResult, ReplicaCounts } from "../state/results.js";
-import type { PodEvent, Simulator } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
+import type { Simulator } from "../../engine/simulator/simulator.js";
 import { runStep } from "../steps/verbs/index.js";
 import type { Effect, Prepared } from "../steps/verbs/verb.js";
 import type { Applied } from "../../engine/controllers/apply.js";
@@ -37,6 +38,8 @@ export class ScenarioRunner {
   readonly accepted = new Map<string, Applied>();
   /** The counts of the workloads in `reached`. The others are as they were at the start. */
   private readonly changed = new Map<string, ReplicaCounts>();
+  /** Pods that were workloads of their own until a controller took them. */
+  private readonly adopted = new Set<string>();
   /** The histories of a step that no event came before, and how many events they cover. */
   private whole: { events: number; histories: Map<string, History> } | undefined;
 
@@ -46,11 +49,14 @@ export class ScenarioRunner {
   ) {}
 
   countsOf(id: string): ReplicaCounts | undefined {
-    return this.changed.get(id) ?? this.start.get(id);
+    return this.adopted.has(id) ? undefined : (this.changed.get(id) ?? this.start.get(id));
   }
 
   allCounts(): Map<string, ReplicaCounts> {
-    return new Map([...this.start, ...this.changed]);
+    const counts = new Map(this.start);
+    this.changed.forEach((it, id) => counts.set(id, it));
+    for (const id of this.adopted) counts.delete(id);
+    return counts;
   }
 
   facts(): ChangeFacts {
@@ -78,6 +84,7 @@ export class ScenarioRunner {
   next(step: Prepared): StepRun {
     const { simulator } = this;
     const [firstEvent, startedAt] = [simulator.events.length, simulator.timers.now];
+    const firstAdoption = simulator.adoptions.length;
     simulator.controllers.forgetTouched();
     const effect = located(step, () => runStep(simulator, step));
     const histories = historiesOf(simulator.events.slice(firstEvent));
@@ -114,7 +121,13 @@ export class ScenarioRunner {
       before.set(id, was);
       this.changed.set(id, now);
       this.reached.add(id);
+      this.adopted.delete(id);
       if (subject) subjects.push(subject);
+    }
+    for (const [id] of simulator.adoptions.slice(firstAdoption)) {
+      if (before.has(id)) continue;
+      this.adopted.add(id);
+      this.reached.delete(id);
     }
     this.runs.push({ step, effect, seconds: simulator.timers.now - startedAt, histories, before, subjects });
     return this.runs.at(-1)!;

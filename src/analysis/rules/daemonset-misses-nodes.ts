@@ -19,7 +19,7 @@ import type { CheckedWorkload } from "./shared/checked-workload.js";
 import { labelRepairs, missedField, missEvidence, requirementsOf, selectorCause } from "../explain/causes/selector.js";
 import { missedTaints, tolerateRepair, tolerationRepair } from "../explain/causes/toleration.js";
 import { labelMisses } from "../explain/near-miss.js";
-import type { PodEvent } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
 import { namesOf, namesWith, plural } from "../wording.js";
 import { groupBy } from "../../util/group-by.js";
 

@@ -12,7 +12,8 @@ import {
   web,
   ZONE,
 } from "../../../test/support/scenes.js";
-import { checkScene } from "../../../test/support/sketches.js";
+import { clusterOf, checkScene } from "../../../test/support/sketches.js";
+import { whatIf } from "../../../test/support/what-if.js";
 
 const linesOf = async (scene, rule) =>
   (await checkScene(scene)).findings.filter((it) => it.rule === rule).flatMap(({ details }) => details);
@@ -57,6 +58,19 @@ it("does not blame the steps for an orphan that was not ready before", async () 
     pod("web-a", { ...container({}), nodeName: "node-a" }, own, { conditions: [] }),
   ];
   expect(await linesOf({ cluster, steps: "delete daemonset/web --cascade=orphan" }, "replicas-missing")).toEqual([]);
+});
+
+it("no longer lists orphans once a controller has adopted them again", async () => {
+  const set = web(container({}), { kind: "DaemonSet" });
+  const own = { labels: { app: "web" }, ...ownedBy("DaemonSet", "web") };
+  const pods = ["a", "b", "c"].map((it) => pod(`web-${it}`, { ...container({}), nodeName: `node-${it}` }, own));
+  const cluster = clusterOf([set, ...pods]);
+  const orphan = "delete daemonset/web --cascade=orphan";
+  const listed = async (...steps) => (await whatIf(cluster, ...steps)).workloads.map(({ workload }) => workload);
+  expect(await listed(orphan)).toHaveLength(4);
+  const again = cluster.filter(({ kind }) => kind === "DaemonSet");
+  expect(await listed(orphan, again)).toEqual(["DaemonSet/default/web"]);
+  expect(await listed(orphan, again, orphan)).toHaveLength(4);
 });
 
 it("counts the domains that anti-affinity leaves, and not the pods in them", async () => {

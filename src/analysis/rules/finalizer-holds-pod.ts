@@ -1,5 +1,5 @@
 import { podsOfWorkload } from "../../engine/cluster/ownership.js";
-import type { PodEvent } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
 import { traitsOf } from "../../kube/workload-kinds/index.js";
 import { groupBy } from "../../util/group-by.js";
 import type { Violation } from "../finding.js";

@@ -5,7 +5,7 @@ import { reaches } from "../../engine/scheduler/volumes/affinity.js";
 import type { Rule } from "./shared/rule.js";
 import { nodesIn } from "../state/departures.js";
 import { isDeparture } from "../state/history.js";
-import type { PodEvent } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
 import { displayId, listOf, plural } from "../wording.js";
 
 const UNASKED = ["evicted", "taint", "preempted", "node-gone"];

@@ -27,9 +27,10 @@ export default {
   id: "pod-adopted",
   role: "cause",
   *check({ applied, simulator, cluster }) {
+    const adopters = new Map(simulator.adoptions);
     for (const { id, object } of applied) {
       if (object.kind === "ReplicaSet") yield* adoptedReplicaSet(cluster, object as ReplicaSet);
-      const ownerId = simulator.adoptions.get(id);
+      const ownerId = adopters.get(id);
       if (!ownerId) continue;
       const pod = cluster.pods.get(id);
       const isDeleted = !pod?.object || pod.terminating;

@@ -1,5 +1,5 @@
 import { indexesIn, indexOf } from "../../engine/controllers/job-failures.js";
-import type { PodEvent } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
 import type { Job } from "../../kube/workloads.js";
 import type { Rule } from "./shared/rule.js";
 import { takenBy } from "../state/departures.js";

@@ -186,6 +186,28 @@ describe("a Deployment's rollout", () => {
     await expectQueued([queue("team", { any: 2 }, {}, reserved), live], update(), DEADLOCK);
   });
 
+  describe("beside another's", () => {
+    const renamed = (objects) => JSON.parse(JSON.stringify(objects).replaceAll("web", "api"));
+    const both = (objects) => [...objects, ...renamed(objects)];
+
+    it("takes turns with it for one spare unit", () =>
+      expectQueued([queue("team", { any: 5 }), both(live)], both(update())));
+
+    it("cannot use what the other frees only once it has surged", async () => {
+      const smaller = both(update({}, "500m"));
+      expect(await scheduled([queue("team", { any: 4 }), both(live)], smaller)).toEqual({ api: "0/2", web: "0/2" });
+      expect(await scheduled([queue("team", { any: "4500m" }), both(live)], smaller)).toEqual({
+        api: "2/2",
+        web: "2/2",
+      });
+    });
+
+    it("can use what the other has yet to take, in the order in which their pods came", async () => {
+      const counts = await scheduled([queue("team", { any: 6 }), both(live)], both(update({}, "1500m")));
+      expect(counts).toEqual({ api: "1/2", web: "1/2" });
+    });
+  });
+
   it("stops in a queue that is on hold", () =>
     expectQueued([queue("team", { any: 9 }, { stopPolicy: "Hold" }), live], update(), /^error .*stopPolicy is Hold/));
 });

@@ -1,7 +1,8 @@
 import { SIMULATED_EPOCH } from "../../engine/cluster/pod.js";
 import { unplaced } from "../../engine/controllers/create-pod.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
-import type { PodEvent, Simulator } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
+import type { Simulator } from "../../engine/simulator/simulator.js";
 import { UsageError } from "../../util/usage-error.js";
 import { InputError } from "../../util/input-error.js";
 import type { Spread } from "../state/history.js";

@@ -13,7 +13,7 @@ import { asDeployment } from "../../engine/controllers/argo/as-deployment.js";
 import { unplaced } from "../../engine/controllers/create-pod.js";
 import { rolloutLimits, sizeOf } from "../../engine/controllers/deployment.js";
 import { targetIdOf, withinBounds, type PodAutoscaler } from "../../engine/controllers/pod-autoscaler.js";
-import { type Workload } from "../../engine/controllers/workload.js";
+import type { Workload } from "../../engine/controllers/workload.js";
 import { listWorkloads } from "../../engine/controllers/list-workloads.js";
 import { QUEUE_ADMISSION } from "../../engine/queues/queued-pod.js";
 import type { Simulator } from "../../engine/simulator/simulator.js";

@@ -1,7 +1,7 @@
 import { namesOf, plural } from "../wording.js";
 import { groupBy } from "../../util/group-by.js";
 import { isDeparture } from "./history.js";
-import type { PodEvent } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
 
 export function nodesIn(events: readonly PodEvent[]): string {
   return namesOf(events.map(({ pod }) => ({ name: pod.nodeName! })));

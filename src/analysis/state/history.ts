@@ -1,7 +1,7 @@
 import { isFinished } from "../../engine/cluster/pod.js";
 import { compareText } from "../../kube/meta.js";
 import type { DrainResult, Move, ReplicaCounts } from "./results.js";
-import type { PodEvent } from "../../engine/simulator/simulator.js";
+import type { PodEvent } from "../../engine/simulator/pod-events.js";
 import type { PodShape } from "../../engine/cluster/pod-shape.js";
 
 /** What happened to one workload's pods. */

@@ -8,11 +8,20 @@ import { groupBy } from "../../util/group-by.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import type { ObservedNamespace } from "../cluster/observation.js";
-import { podsOfWorkload } from "../cluster/ownership.js";
+import { groupsBelow, podsOfWorkload } from "../cluster/ownership.js";
 import { isActive, isFinished, type Pod } from "../cluster/pod.js";
+import type { ShapePods } from "../cluster/shape-pods.js";
 import { findQueue, type Hold } from "./find-queue.js";
 import { assignFlavors, type Assignment, type PodSetFlavors, type Queue, type Usage } from "./flavors.js";
-import { Holders, mayPreempt, unexplainedUsage, usageOfPods, usageOfWorkloads, type Holder } from "./holders.js";
+import {
+  Holders,
+  mayPreempt,
+  rootOf,
+  unexplainedUsage,
+  usageOfPods,
+  usageOfWorkloads,
+  type Holder,
+} from "./holders.js";
 import { quotaHold, titleOf, titlesOf, unmodelledFeature } from "./holds.js";
 import { jobOfWorkload, queuedJobOf, queuedOwnerOf, type QueuedJob, type QueuedPodSet } from "./queued-job.js";
 import { quotaTree, type QuotaNode } from "./quota-tree.js";
@@ -58,6 +67,18 @@ function admittedPods({ pods, objects }: ObservedNamespace): Map<string, Pod[]> 
   });
 }
 
+const holdingPods = (cluster: Cluster, { id }: QueuedJob): Pod[] =>
+  podsOfWorkload(cluster, id).filter((pod) => isActive(pod) && wasAdmitted(pod));
+
+/** It has pods that ask for other amounts than its next ones. Rollouts of equal pods only take turns. */
+function isResizing(cluster: Cluster, { id, queue, podSets }: QueuedJob): boolean {
+  const differs = ({ shape, active }: ShapePods): boolean => {
+    const [has, wants] = [podRequests(shape.spec), podSets[0]!.requests];
+    return active > 0 && [...has.keys(), ...wants.keys()].some((name) => has.get(name) !== wants.get(name));
+  };
+  return queue.unit === "pod" && groupsBelow(cluster, id).some(differs);
+}
+
 class Admissions {
   private readonly byJob = new Map<string, Admission>();
   private readonly supposed = new WeakMap<KubeObject, Admission>();
@@ -97,12 +118,22 @@ class Admissions {
     return this.supposed.get(object)!;
   }
 
-  /** One more pod of a job whose pods are replaced one by one. Each of `pods` holds its own quota until it is gone. */
-  ofSurge({ job, queue }: Admission, pods: readonly Pod[]): Admission {
-    const planned = this.holders.release(job.id);
-    this.hold(job, queue!.quota, usageOfPods(queue!, pods));
-    const admission = this.decide({ ...job, units: [{ ...job.units[0]!, copies: 1 }] }, false);
-    this.holders.release(job.id);
+  /**
+   * One more pod of a Deployment that is rolling out. Each pod holds its own quota until it is gone, so the rollouts
+   * that share the quota count with the pods that they have, and not with those that they will have.
+   */
+  ofSurge(own: Admission): Admission {
+    const { cluster } = this;
+    const root = rootOf(own.queue!.quota);
+    const others = [...this.byJob.values()].filter(
+      ({ job, queue }) => job.id !== own.job.id && queue && rootOf(queue.quota) === root && isResizing(cluster, job),
+    );
+    const rollouts = [own, ...others];
+    const ids = new Set(rollouts.map(({ job }) => job.id));
+    const planned = this.holders.release(ids);
+    for (const { job, queue } of rollouts) this.hold(job, queue!.quota, usageOfPods(queue!, holdingPods(cluster, job)));
+    const admission = this.decide({ ...own.job, units: [{ ...own.job.units[0]!, copies: 1 }] }, false);
+    this.holders.release(ids);
     for (const holder of planned) this.holders.add(holder);
     return admission;
   }
@@ -334,8 +365,7 @@ export function admissionOf(cluster: Cluster, object: KubeObject): Admission | u
 export function surgeAdmissionOf(cluster: Cluster, admission: Admission, set: KubeObject): Admission | undefined {
   const { job, queue, hold } = admission;
   if (set.kind !== "ReplicaSet" || job.queue.unit !== "pod" || !queue || hold) return undefined;
-  const pods = podsOfWorkload(cluster, job.id).filter((pod) => isActive(pod) && wasAdmitted(pod));
   const id = idOf(set);
-  const isRollingOut = pods.some(({ shape }) => shape.ownerId !== id);
-  return isRollingOut ? cluster.derived(newAdmissions, READS).ofSurge(admission, pods) : undefined;
+  const hasOthers = holdingPods(cluster, job).some(({ shape }) => shape.ownerId !== id);
+  return hasOthers ? cluster.derived(newAdmissions, READS).ofSurge(admission) : undefined;
 }

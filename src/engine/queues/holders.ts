@@ -73,11 +73,11 @@ export class Holders {
     this.answers.clear();
   }
 
-  /** Frees the quota of one job, and returns what held it. */
-  release(id: string): Holder[] {
-    const own = this.all.filter((it) => it.id === id);
+  /** Frees the quota of these jobs, and returns what held it. */
+  release(ids: ReadonlySet<string | undefined>): Holder[] {
+    const own = this.all.filter(({ id }) => ids.has(id));
     for (const { quota, usage } of own) for (const [key, amount] of usage) quota.removeUsage(key, amount);
-    this.all = this.all.filter((it) => it.id !== id);
+    this.all = this.all.filter(({ id }) => !ids.has(id));
     this.answers.clear();
     return own;
   }
@@ -103,7 +103,7 @@ export class Holders {
   }
 }
 
-const rootOf = (quota: QuotaNode): QuotaNode => quota.ancestors.at(-1) ?? quota;
+export const rootOf = (quota: QuotaNode): QuotaNode => quota.ancestors.at(-1) ?? quota;
 
 /** Whether the queue's policy makes the holder a candidate. Follows pkg/scheduler/preemption of Kueue. */
 export function mayPreempt({ object, quota }: Queue, job: QueuedJob, holder: Holder): boolean {

@@ -1,54 +1,30 @@
 import { checkObjectQuotas } from "../admission/object-quota.js";
 import type { Problem } from "../admission/problem.js";
-import { budgetState } from "../cluster/budgets.js";
 import type { Change, Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import { workloadIdOf } from "../cluster/ownership.js";
-import { isActive, isFinished, type Pod } from "../cluster/pod.js";
+import { type Pod } from "../cluster/pod.js";
 import { inApplyOrder, planApply, type Applied, type Submission } from "../controllers/apply.js";
-import { releaseClaims } from "../controllers/claims.js";
-import type { Action, PodOrder, RemovalReason } from "../controllers/controller.js";
-import { createPod, unlessNameTaken, unplaced } from "../controllers/create-pod.js";
+import type { Action, PodOrder } from "../controllers/controller.js";
+import { createPod, unlessNameTaken } from "../controllers/create-pod.js";
 import { withLastingFinalizer } from "../controllers/job.js";
-import { afterLosingPod, replacesOnlyFailed } from "../controllers/job-failures.js";
 import { adopted, adoptersOf, deploymentsAdopting, orphanPodsOf } from "../controllers/orphans.js";
 import { controllerFor } from "../controllers/workload.js";
 import { hashText } from "../../util/hash.js";
 import { idOf, objectId, parseId, type KubeObject } from "../../kube/meta.js";
 import { surveyOf } from "../controllers/survey.js";
-import { type DaemonSet, type Job } from "../../kube/workloads.js";
-import { FailedPods } from "../scheduler/failed-pods.js";
-import { gangOf, type Gang } from "../scheduler/gangs/gang.js";
-import { planGang } from "../scheduler/gangs/plan-gang.js";
-import { BERTH_SCHEDULER } from "../../kube/profile.js";
-import { Placer, type Placement } from "../scheduler/placer.js";
+import { type DaemonSet } from "../../kube/workloads.js";
 import { EvictionTimers } from "./eviction-timers.js";
-import { failingTwin, failsItsProbe } from "./failing-pods.js";
+import { failsItsProbe } from "./failing-pods.js";
 import { LoopGuard } from "./loop-guard.js";
-import { isHeldByFinalizer, isStarting, kubeletIsGone, shutdownMatters } from "./pod-life.js";
+import { isHeldByFinalizer, isStarting, kubeletIsGone } from "./pod-life.js";
 import { syncWithinLimit } from "./pod-limit.js";
-import { schedulingQueue } from "./scheduling-queue.js";
 import { WorkQueue } from "./work-queue.js";
 import { isOffOn } from "./daemon-sets-due.js";
-
-export type Removal = RemovalReason | "preempted" | "taint" | "node-gone" | "evicted" | "deleted" | "restarted";
-
-export interface PodEvent {
-  /** `unreachable`: its node stopped answering. */
-  type: "placed" | "removed" | "unreachable";
-  /** With its node, and as it was before it was removed. */
-  pod: Pod;
-  workloadId: string;
-  /** Virtual seconds since the start. */
-  time: number;
-  reason?: Removal;
-  /** The taint, or the id of the pod that preempted. */
-  cause?: string;
-  /** How many nodes were equally good. */
-  ties?: number;
-  /** How many nodes would have taken it without preemption. */
-  feasible?: number;
-}
+import { QUEUE_ADMISSION } from "../queues/queued-pod.js";
+import type { PodEvent, PodWriter, Removal } from "./pod-events.js";
+import { Scheduling } from "./scheduling.js";
+import { Shutdowns } from "./shutdowns.js";
 
 /** Told what is being done during long work. It may throw to stop it. */
 export type Progress = (status: string) => void;
@@ -60,7 +36,7 @@ const PODS_PER_REPORT = 256;
  * in a trial to look without changing. Simulated pods never finish, and are ready once placed unless their revision
  * crashes. A deleted pod holds its resources while the scheduler tries its replacement, and then goes.
  */
-export class Simulator {
+export class Simulator implements PodWriter {
   readonly events: PodEvent[] = [];
   /** Why admission refused the last pod that a controller, or a bare pod's author, asked for. By owner id. */
   readonly refusals = new Map<string, Problem[]>();
@@ -72,18 +48,16 @@ export class Simulator {
   readonly finishedHooks = new Map<string, number>();
   /** The key of a gang whose members are placed singly. Autoscalers add nodes pod by pod, knowing nothing of gangs. */
   ignoredGang: string | undefined;
-  /** The controller that took each pod which had none, by the pod's id. */
-  readonly adoptions = new Map<string, string>();
-  /** Deleted pods that their kubelets are still stopping. */
-  private readonly stopping = new Set<string>();
+  /** The id of each pod that had no controller, and of the one that took it. */
+  readonly adoptions: [podId: string, ownerId: string][] = [];
+  changes = 0;
+  private readonly shutdowns: Shutdowns = new Shutdowns(this);
+  private readonly scheduling: Scheduling;
   private guard: LoopGuard | undefined;
   private readonly changedNodes = new Set<string>();
-  /** A placement took a volume or a device that another node could have used. */
-  tookSharedSupply = false;
-  private readonly placer: Placer;
+  private hasRemovedPod = false;
   private hasFreedQuota = false;
   private serial = 0;
-  private changes = 0;
   private draws = 0;
 
   /** Seed 0 gives each tie to the first node by name. Other seeds draw, as the real scheduler does. */
@@ -93,10 +67,13 @@ export class Simulator {
     readonly progress: Progress = () => {},
   ) {
     cluster.observed();
-    const tieBreak = (count: number): number => this.draw(count);
-    this.placer = new Placer(cluster, tieBreak, (budget) => budgetState(cluster, budget).allowed);
     this.timers = new EvictionTimers(cluster);
     this.controllers = new WorkQueue(cluster);
+    this.scheduling = new Scheduling(this, this.timers, seed, (count) => this.draw(count));
+  }
+
+  get tookSharedSupply(): boolean {
+    return this.scheduling.tookSharedSupply;
   }
 
   /** One of `count` equally likely cases. Always the first with seed 0. */
@@ -178,48 +155,9 @@ export class Simulator {
    * `force` does not wait for the kubelet.
    */
   removePod(pod: Pod, reason: Removal, cause?: string, force = reason === "preempted"): void {
-    const { cluster } = this;
-    const { owner, ownerId } = pod.shape;
-    this.record("removed", withLastingFinalizer(cluster, pod), { reason, cause });
-    if (isHeldByFinalizer(pod) && reason !== "preempted") return;
-    const node = cluster.nodeOf(pod);
-    const isStuck = !force && kubeletIsGone(node);
-    if (owner?.kind === "Job" && !["scaled-down", "deleted"].includes(reason)) this.chargeJob(pod, reason, isStuck);
-    const unmodelled =
-      owner && owner.kind !== "Node" && !(controllerFor(owner.kind) && cluster.objects.withId(ownerId!));
-    const comesBack =
-      unmodelled && reason !== "deleted" && isActive(pod) && (!pod.pinnedTo || cluster.node(pod.pinnedTo));
-    if (comesBack) {
-      this.apply({ type: "delete-pod", id: pod.id });
-      return this.apply({ type: "put-pod", pod: { ...unplaced(pod), simulated: true, status: undefined } });
-    }
-    const isSlow = node && !force && !pod.terminating && reason !== "deleted" && shutdownMatters(cluster, pod);
-    if (!isStuck && !isSlow) return this.reap(pod);
-    if (!isStuck) this.stopping.add(pod.id);
-    // Its finalizers are assumed to be removed, and the event keeps their names.
-    this.apply({ type: "put-pod", pod: { ...pod, ready: false, terminating: true, finalizers: undefined } });
-  }
-
-  private chargeJob(pod: Pod, reason: Removal, isStuck: boolean): void {
-    const job = this.cluster.objects.withId<Job>(pod.shape.ownerId!);
-    if (!job || isFinished(pod) || this.stopping.has(pod.id)) return;
-    if (replacesOnlyFailed(job) ? !isStuck : !pod.terminating)
-      this.apply({ type: "put", object: afterLosingPod(job, pod, reason !== "restarted") });
-  }
-
-  /** The pod is gone from the API. */
-  private reap(pod: Pod): void {
-    this.stopping.delete(pod.id);
-    for (const change of releaseClaims(this.cluster, pod)) this.apply(change);
-    this.apply({ type: "delete-pod", id: pod.id });
-  }
-
-  private finishShutdowns(): void {
-    for (const id of this.stopping) {
-      const pod = this.cluster.pods.get(id);
-      if (pod?.terminating) this.reap(pod);
-    }
-    this.stopping.clear();
+    this.record("removed", withLastingFinalizer(this.cluster, pod), { reason, cause });
+    this.hasRemovedPod = true;
+    this.shutdowns.begin(pod, reason, force);
   }
 
   /** Runs until nothing moves. With `skipTime`, also until every `tolerationSeconds` has run out. */
@@ -231,8 +169,8 @@ export class Simulator {
       this.runControllers();
       const hasChanged = scheduledAt !== this.changes;
       scheduledAt = this.changes;
-      if (hasChanged) this.schedule();
-      this.finishShutdowns();
+      if (hasChanged) this.scheduling.run(this.ignoredGang);
+      this.shutdowns.finish();
       this.endRound();
       if (before === this.changes && this.hasFreedQuota) this.retryRefused();
       if (before !== this.changes || !skipTime) continue;
@@ -252,7 +190,7 @@ export class Simulator {
     for (const id of this.guard!.endRound()) this.looping.add(id);
   }
 
-  private record(type: PodEvent["type"], pod: Pod, { reason, cause, ties, feasible }: Partial<PodEvent> = {}): void {
+  record(type: PodEvent["type"], pod: Pod, { reason, cause, ties, feasible }: Partial<PodEvent> = {}): void {
     const workloadId = workloadIdOf(this.cluster, pod);
     const count = this.events.push({ type, pod, workloadId, time: this.timers.now, reason, cause, ties, feasible });
     if (count % PODS_PER_REPORT === 0) this.progress(`simulating: ${count} pod events`);
@@ -264,7 +202,7 @@ export class Simulator {
     if (node) this.timers.review(node);
     if (kubeletIsGone(node)) return;
     for (const pod of this.cluster.boundTo(name))
-      if (!node || (pod.terminating && !this.stopping.has(pod.id))) this.removePod(pod, "node-gone", name);
+      if (!node || (pod.terminating && !this.shutdowns.isStopping(pod))) this.removePod(pod, "node-gone", name);
   }
 
   private wakeDaemonSets(): void {
@@ -275,16 +213,25 @@ export class Simulator {
     this.changedNodes.clear();
   }
 
+  /** A pod that waits in Kueue does not back off: it gets freed quota before any pod that is created later. */
+  private nextTurn(): string[] {
+    const waits = ([, [problem]]: [string, Problem[]]): boolean =>
+      problem?.by === QUEUE_ADMISSION && Boolean(problem.passing);
+    const first = this.hasRemovedPod ? [...this.refusals].find(waits)?.[0] : undefined;
+    this.hasRemovedPod = false;
+    return this.controllers.take(this.refusals, first);
+  }
+
   private runControllers(): void {
     this.wakeDaemonSets();
-    for (let ids; (ids = this.controllers.take(this.refusals)).length > 0;) {
+    for (let ids; (ids = this.nextTurn()).length > 0;) {
       for (const id of ids) {
         const object = this.cluster.objects.withId(id);
         const controller = object && !object.metadata.deletionTimestamp && controllerFor(object.kind);
         if (!controller || this.looping.has(id)) continue;
         this.refusals.delete(id);
         for (const pod of orphanPodsOf(this.cluster, object)) {
-          this.adoptions.set(pod.id, id);
+          this.adoptions.push([pod.id, id]);
           this.apply({ type: "put-pod", pod: adopted(this.cluster, pod, object) });
         }
         const { actions = [], problem } = syncWithinLimit(this.cluster, controller, object);
@@ -300,7 +247,7 @@ export class Simulator {
     for (const action of actions) {
       if (action.type === "put" && this.refusesRevision(action.object)) return;
       if (action.type === "remove-pod") this.removePod(action.pod, action.reason);
-      else if (action.type === "finish-pod") this.reap(action.pod);
+      else if (action.type === "finish-pod") this.shutdowns.reap(action.pod);
       else if (action.type !== "create-pod") this.apply(action);
       else refused ||= !this.create(action.order);
     }
@@ -334,59 +281,5 @@ export class Simulator {
       if (!owner) for (const adopter of adoptersOf(this.cluster, pod)) this.controllers.wake(idOf(adopter));
     }
     return pod !== undefined;
-  }
-
-  private schedule(): void {
-    const failed = new FailedPods(this.cluster);
-    let failedAt = this.changes;
-    const triedGangs = new Set<string>();
-    for (const pod of schedulingQueue(this.cluster, this.seed)) {
-      const gang = gangOf(this.cluster, pod);
-      if (gang && gang.key !== this.ignoredGang) {
-        if (!triedGangs.has(gang.key)) this.scheduleGang(gang, pod);
-        triedGangs.add(gang.key);
-        continue;
-      }
-      if (failedAt !== this.changes) failed.clear();
-      failedAt = this.changes;
-      if (failed.hasOneLike(pod)) continue;
-      const placement = this.placer.place(pod);
-      if (placement) this.commit(pod, placement);
-      else failed.add(pod);
-    }
-  }
-
-  private scheduleGang(gang: Gang, { shape }: Pod): void {
-    const { placed, obstacle, reordered } = planGang(this.cluster, this.placer, gang, shape.namespace);
-    if (obstacle) return;
-    // Only `berth schedule` is known to try that order.
-    const isLuck = reordered && shape.spec.schedulerName !== BERTH_SCHEDULER;
-    const doubt = isLuck ? `${gang.title} fits only if the scheduler places its largest pods first` : undefined;
-    for (const { pod, placement } of placed) this.commit(pod, { ...placement, doubt: placement.doubt ?? doubt });
-  }
-
-  private commit(pod: Pod, placement: Placement): void {
-    for (const victim of placement.victims) this.removePod(victim, "preempted", pod.id);
-    const reserved = placement.reserve();
-    if (reserved.length > 0) this.tookSharedSupply ||= !placement.reservesLocally();
-    for (const change of reserved) this.apply(change);
-    this.bind(pod, placement);
-  }
-
-  private bind(waiting: Pod, { node, ties, feasible, doubt }: Placement): void {
-    const twin = node.ready ? failingTwin(this.cluster, waiting, node) : undefined;
-    const ready = node.ready && !twin && !failsItsProbe(this.cluster, waiting);
-    const pod: Pod = {
-      ...waiting,
-      nodeName: node.name,
-      nominatedNode: undefined,
-      phase: twin?.phase ?? (node.ready ? "Running" : "Pending"),
-      status: twin ? { ...twin.status, resourceClaimStatuses: waiting.status?.resourceClaimStatuses } : waiting.status,
-      ready,
-      doubt,
-    };
-    this.apply({ type: "put-pod", pod });
-    this.record("placed", pod, { ties, feasible });
-    this.timers.watch(pod, node);
   }
 }

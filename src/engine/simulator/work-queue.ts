@@ -36,13 +36,16 @@ export class WorkQueue {
   /**
    * ReplicaSets first: a Deployment must see the pods of its last step before it takes the next. One that was refused
    * is backing off, so quota that a pod frees goes to that pod's own controller.
+   * @param first Acts before all these, whether or not it is due.
    */
-  take(refused: ReadonlyMap<string, unknown>): string[] {
+  take(refused: ReadonlyMap<string, unknown>, first?: string): string[] {
+    if (first !== undefined) this.wake(first);
     if (this.due.size === 0) return [];
     const turns: [string[], string[], string[]] = [[], [], []];
-    for (const id of this.due) turns[refused.has(id) ? 2 : id.startsWith("ReplicaSet/") ? 0 : 1].push(id);
+    for (const id of this.due)
+      if (id !== first) turns[refused.has(id) ? 2 : id.startsWith("ReplicaSet/") ? 0 : 1].push(id);
     this.wokenOwners = new Set();
     this.due = new Set();
-    return turns[0].sort().concat(turns[1].sort(), turns[2].sort());
+    return (first === undefined ? [] : [first]).concat(turns[0].sort(), turns[1].sort(), turns[2].sort());
   }
 }

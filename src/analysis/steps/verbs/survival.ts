@@ -1,4 +1,4 @@
-import { type Workload } from "../../../engine/controllers/workload.js";
+import type { Workload } from "../../../engine/controllers/workload.js";
 import { listWorkloads } from "../../../engine/controllers/list-workloads.js";
 import { parseSelector, selects } from "../../../kube/selector.js";
 import { UsageError } from "../../../util/usage-error.js";
