@@ -1,6 +1,7 @@
 // One measurement per process, so that none inherits another's heap. Usage: tasks.js TASK ARG...; prints JSON.
 import { closeSync, openSync, readSync } from "node:fs";
 import { parseStep } from "../src/analysis/steps/parse-step.js";
+import { limitGarbage } from "../src/runtime/limit-garbage.js";
 import { openSession } from "../src/session/open-session.js";
 import { ZONE, ZONES } from "./cluster-parts.js";
 import { newDeployments } from "./generate-cluster.js";
@@ -60,7 +61,9 @@ const TASKS = {
     return { rate: placed / seconds };
   },
 
+  /** As a worker of `berth serve` runs. */
   async loaded(path, ...only) {
+    limitGarbage();
     const { seconds: load, result: session } = await timed(() => openSession({ snapshots: [path] }));
     const simulate = (...words) => timed(() => session.simulate([parseStep(words)]));
     const spaced = (items) => [1, 2, 3, 4, 5].map((sixth) => items[Math.floor((items.length * sixth) / 6)]);

@@ -19,7 +19,7 @@ function policyTests({ pod: { shape }, cluster }: PluginContext, { source }: Spr
 }
 
 /** Whether a node is counted: it has every one of `keys` and passes the rule's policies. */
-export function spreadEligibility(
+function spreadEligibility(
   context: PluginContext,
   rule: SpreadRule,
   keys: readonly Topology[],
@@ -31,7 +31,7 @@ export function spreadEligibility(
   };
 }
 
-interface EligibleNodes {
+export interface EligibleNodes {
   /** By node id. */
   eligible: Uint8Array;
   /** The eligible nodes of each domain that has any. */
@@ -43,7 +43,7 @@ const newEligibleNodes = (): Memo<string, EligibleNodes> => new Memo(256);
 /**
  * The nodes and domains that are counted. Workloads with the same node selector share the result until a node changes.
  */
-function eligibleNodesOf(context: PluginContext, rule: SpreadRule, keys: readonly Topology[]): EligibleNodes {
+export function eligibleNodesOf(context: PluginContext, rule: SpreadRule, keys: readonly Topology[]): EligibleNodes {
   const { cluster } = context;
   const { domainOf, key } = cluster.topology(rule.source.topologyKey);
   const known = cluster.derived(newEligibleNodes, ["Node"]);

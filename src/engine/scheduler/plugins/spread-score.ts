@@ -4,7 +4,7 @@ import type { NodeState } from "../../cluster/node-state.js";
 import { DomainTally, NO_DOMAIN, type Topology } from "../../cluster/topology.js";
 import { HOSTNAME_LABEL } from "../../../kube/meta.js";
 import { UNSCORED, type PluginContext, type Scorer } from "../plugin.js";
-import { forEachCounted, isCounted, spreadEligibility } from "./spread-counts.js";
+import { forEachCounted, eligibleNodesOf, isCounted } from "./spread-counts.js";
 import { spreadRules } from "./spread-rules.js";
 import type { SpreadRule } from "../spread.js";
 import { groupBy } from "../../../util/group-by.js";
@@ -28,7 +28,8 @@ class SoftSpread {
   private readonly byHost: boolean;
   /** Upstream files nodes without the label under the empty value. */
   private readonly unlabelled: number;
-  private readonly isEligible: (node: NodeState) => boolean;
+  /** By node id. Undefined if all are. */
+  private readonly eligible: Uint8Array | undefined;
 
   constructor(
     context: PluginContext,
@@ -40,11 +41,11 @@ class SoftSpread {
     this.tally = new DomainTally(this.byHost ? hostTopology(cluster) : cluster.topology(rule.source.topologyKey));
     const { perNode, values } = this.tally.topology;
     this.unlabelled = perNode ? NO_DOMAIN : values.indexOf("");
-    this.isEligible = this.byHost ? () => true : spreadEligibility(context, rule, requiredKeys);
+    this.eligible = this.byHost ? undefined : eligibleNodesOf(context, rule, requiredKeys).eligible;
   }
 
   add(node: NodeState, delta: number): void {
-    if (!this.isEligible(node)) return;
+    if (this.eligible?.[node.id] === 0) return;
     if (this.tally.covers(node)) this.tally.add(node, delta);
     else this.tally.addIn(this.unlabelled, delta);
   }
