@@ -36,6 +36,8 @@ import { size } from "./size.js";
 import { trace } from "./trace.js";
 
 const SCHEDULER_SAMPLE = 500;
+/** These are asked in three processes, since one run may be off by a third. */
+const QUICK_QUESTIONS = ["explain", "drain", "zone"];
 
 /** Against kube-scheduler's best rate: a pod without an owner gets no default spread constraints. */
 async function bare() {
@@ -120,9 +122,17 @@ const PARTS = {
   },
 
   loaded() {
-    const before = task("load", snapshotOf(dump(LARGEST))).seconds;
-    const { load: during, ...times } = task("loaded", snapshotOf(dump(LARGEST)));
-    const load = median([before, during, task("load", snapshotOf(dump(LARGEST))).seconds]);
+    const snapshot = snapshotOf(dump(LARGEST));
+    const runs = [[], QUICK_QUESTIONS, QUICK_QUESTIONS].map((only) => ({
+      load: task("load", snapshot).seconds,
+      times: task("loaded", snapshot, ...only),
+    }));
+    const load = median(runs.map((it) => it.load));
+    const times = { ...runs[0].times };
+    for (const name of QUICK_QUESTIONS) {
+      const middle = (field) => median(runs.map((it) => it.times[name][field]));
+      times[name] = { ...times[name], first: middle("first"), seconds: middle("seconds") };
+    }
     const against = (measure, { first, seconds, count }, target) =>
       compare(count > 1 ? `${measure} (the first: ${show(first)} s)` : measure, seconds, load, "at most", target);
     against("Explain one pod, against loading the snapshot", times.explain, 0.05);

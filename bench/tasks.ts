@@ -64,7 +64,7 @@ const TASKS = {
   /** As a worker of `berth serve` runs. */
   async loaded(path, ...only) {
     limitGarbage();
-    const { seconds: load, result: session } = await timed(() => openSession({ snapshots: [path] }));
+    const session = await openSession({ snapshots: [path] });
     const simulate = (...words) => timed(() => session.simulate([parseStep(words)]));
     const spaced = (items) => [1, 2, 3, 4, 5].map((sixth) => items[Math.floor((items.length * sixth) / 6)]);
     const each = async (items, measure) => {
@@ -81,7 +81,7 @@ const TASKS = {
       outage: () => each([ZONES[1]], (zone) => simulate("fail", "nodes", "-l", `${ZONE}=${zone}`)),
       zoneDrain: () => each([ZONES[1]], (zone) => simulate("drain", "-l", `${ZONE}=${zone}`)),
     };
-    const results = { load };
+    const results = {};
     for (const [name, ask] of Object.entries(questions))
       if (only.length === 0 || only.includes(name)) results[name] = await ask();
     return results;
