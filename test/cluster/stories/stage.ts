@@ -22,6 +22,8 @@ export const AT_ONCE = 50;
 const QUIET_MS = 4000;
 /** A Job waits 10 s before it replaces one failed pod, and 20 s after two. A refused pod is retried after about as long. */
 const BACKOFF_MS = 23_000;
+const GRACE_MS = 30_000;
+const QUOTA_SYNC_MS = 5000;
 const CONTROLLERS = [
   ...DEFAULT_CONTROLLERS.filter((name) => !["cronjob", "endpointslice"].includes(name)),
   ...["serviceaccount", "horizontalpodautoscaling", "pvc-protection"],
@@ -175,12 +177,27 @@ class Run {
     }
   }
 
+  /** A pod on a dead node gives its quota back after its grace period. Those that were refused may back off for minutes. */
+  private async outlastGracePeriods(): Promise<void> {
+    const ends = this.all("Pod").flatMap(({ metadata }) => metadata.deletionTimestamp ?? []);
+    if (ends.length === 0 || this.all("ResourceQuota").length === 0) return;
+    // The quota controller adds the grace period to a timestamp that includes it already.
+    const left = Math.max(...ends.map(Date.parse)) + GRACE_MS + 2 * QUOTA_SYNC_MS - Date.now();
+    await sleep(Math.max(0, left));
+    for (const owner of ["ReplicaSet", "StatefulSet", "DaemonSet", "Job"].flatMap((kind) => this.all(kind)))
+      await this.wake(owner);
+    await this.rest();
+  }
+
+  private async wake(object: KubeObject): Promise<void> {
+    await this.patch(object, { metadata: { annotations: { seen: `${Date.now()}` } } }).catch(unlessGone);
+  }
+
   private async counts(): Promise<Record<string, Counts>> {
     // The DaemonSet controller does not wake for a NoSchedule taint, so its desired count may be stale.
     // A Recreate rollout sleeps until its progress deadline if a finalizer keeps a stopped pod.
     const recreated = this.all("Deployment").filter(({ spec }) => spec.strategy.type === "Recreate");
-    for (const set of [...this.all("DaemonSet"), ...recreated])
-      await this.patch(set, { metadata: { annotations: { seen: `${Date.now()}` } } });
+    for (const set of [...this.all("DaemonSet"), ...recreated]) await this.wake(set);
     await this.stage.mirror.quiet(this.namespace, 2000);
     return realCounts(this.all());
   }
@@ -226,6 +243,7 @@ class Run {
       await this.make(move);
       await (move === past.at(-1) ? this.rest() : this.stage.mirror.quiet(namespace, QUIET_MS));
     }
+    await this.outlastGracePeriods();
     const before = await this.counts();
     const dump = [PRIORITY_CLASS, ...this.all().filter(({ kind }) => kind !== "ControllerRevision")].map(asDumped);
     this.refused.length = this.undrained.length = 0;
@@ -235,6 +253,7 @@ class Run {
       if (line) steps.push({ line, objects: move.verb === "apply" ? move.objects : undefined });
       if (move.verb !== "drain") await this.rest();
     }
+    await this.outlastGracePeriods();
     const after = await this.counts();
     await this.restartEverything();
     const { refused, undrained } = this;
@@ -342,6 +361,7 @@ export async function recordStories(
     await plane.startControllers(CONTROLLERS, [
       "--horizontal-pod-autoscaler-sync-period=2s",
       "--pvclaimbinder-sync-period=2s",
+      `--resource-quota-sync-period=${QUOTA_SYNC_MS}ms`,
     ]);
     await until("the controllers", () => stage.mirror.of("default", "ServiceAccount").length > 0);
     const results: (StoryRecording | Error)[] = [];
