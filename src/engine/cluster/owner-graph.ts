@@ -44,7 +44,8 @@ export class OwnerGraph {
   }
 
   setGroup(ownerId: string, group: ShapePods, delta: 1 | -1): void {
-    const entry = (group.owner ??= this.entryFor(ownerId));
+    const entry = this.entryFor(ownerId);
+    group.owner = entry;
     if (delta > 0) (entry.groups ??= new Set()).add(group);
     else entry.groups!.delete(group);
     this.prune(entry);
