@@ -87,9 +87,15 @@ describe.each(SCREENS)("on a %s", (_, screen) => {
     await named(page, "button", "Add step").click();
     await shows(page.getByRole("alert"), "manifest of step 2:2:");
     await tab(page, "Map");
-    await tab(page, "What if");
+    // The page asks again, and the user is quicker than the answer.
+    let release;
+    const typed = new Promise((resolve) => (release = resolve));
+    await page.route(/\/simulate/, (route) => typed.then(() => route.continue()));
+    await box.waitFor({ state: "detached" });
+    await Promise.all([page.waitForRequest(/\/simulate/), tab(page, "What if")]);
     expect(await box.inputValue()).toBe(broken);
     await box.fill(pod);
+    release();
     await named(page, "button", "Save step 2").click();
     await shows(named(page, "region", "Step 1"), "cordons gate-1");
     await shows(named(page, "region", "Step 2"), "probe");

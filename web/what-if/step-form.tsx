@@ -64,6 +64,8 @@ export interface StepDraft {
   replaces?: string;
   /** That step is as the form has it. The form is emptied once the step has run. */
   isSent?: boolean;
+  /** The server refused that step. It stays open to mending while the page asks again. */
+  wasRefused?: boolean;
 }
 
 export const BLANK: StepDraft = {

@@ -22,11 +22,13 @@ export function WhatIfView({ map, params, status }: ViewProps): VNode {
   const [draft, setDraft] = useDraft("step", BLANK);
   const at = draft.replaces === undefined ? -1 : steps.lastIndexOf(draft.replaces);
   // A step that is refused stays in the form, to be mended.
-  const editing = at >= 0 && (!draft.isSent || simulation.error) ? at + 1 : undefined;
+  const isRefused = draft.isSent && at >= 0 && Boolean(simulation.error);
+  useLayoutEffect(() => void (isRefused && setDraft({ ...draft, wasRefused: true })), [isRefused]);
+  const editing = at >= 0 && (!draft.isSent || isRefused || draft.wasRefused) ? at + 1 : undefined;
   const hasRun = draft.isSent && at >= 0 && simulation.value !== undefined;
   useLayoutEffect(() => void (hasRun && setDraft({ ...BLANK, action: draft.action })), [hasRun]);
   const save = (step: string): void => {
-    setDraft({ ...draft, replaces: step, isSent: true });
+    setDraft({ ...draft, replaces: step, isSent: true, wasRefused: false });
     show(at >= 0 ? steps.with(at, step) : [...steps, step]);
   };
   const edit = (step: string): void => {
