@@ -36,10 +36,8 @@ export class ScenarioRunner {
   readonly outages = new Map<string, PodEvent>();
   readonly drains: DrainResult[] = [];
   readonly accepted = new Map<string, Applied>();
-  /** The counts of the workloads in `reached`. The others are as they were at the start. */
-  private readonly changed = new Map<string, ReplicaCounts>();
-  /** Pods that were workloads of their own until a controller took them. */
-  private readonly adopted = new Set<string>();
+  /** The counts that replace those of the start. Undefined for a bare pod that a controller has adopted since. */
+  private readonly changed = new Map<string, ReplicaCounts | undefined>();
   /** The histories of a step that no event came before, and how many events they cover. */
   private whole: { events: number; histories: Map<string, History> } | undefined;
 
@@ -49,13 +47,12 @@ export class ScenarioRunner {
   ) {}
 
   countsOf(id: string): ReplicaCounts | undefined {
-    return this.adopted.has(id) ? undefined : (this.changed.get(id) ?? this.start.get(id));
+    return this.changed.has(id) ? this.changed.get(id) : this.start.get(id);
   }
 
   allCounts(): Map<string, ReplicaCounts> {
     const counts = new Map(this.start);
-    this.changed.forEach((it, id) => counts.set(id, it));
-    for (const id of this.adopted) counts.delete(id);
+    this.changed.forEach((it, id) => (it ? counts.set(id, it) : counts.delete(id)));
     return counts;
   }
 
@@ -121,12 +118,11 @@ export class ScenarioRunner {
       before.set(id, was);
       this.changed.set(id, now);
       this.reached.add(id);
-      this.adopted.delete(id);
       if (subject) subjects.push(subject);
     }
     for (const [id] of simulator.adoptions.slice(firstAdoption)) {
       if (before.has(id)) continue;
-      this.adopted.add(id);
+      this.changed.set(id, undefined);
       this.reached.delete(id);
     }
     this.runs.push({ step, effect, seconds: simulator.timers.now - startedAt, histories, before, subjects });

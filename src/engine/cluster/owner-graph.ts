@@ -45,7 +45,6 @@ export class OwnerGraph {
 
   setGroup(ownerId: string, group: ShapePods, delta: 1 | -1): void {
     const entry = this.entryFor(ownerId);
-    group.owner = entry;
     if (delta > 0) (entry.groups ??= new Set()).add(group);
     else entry.groups!.delete(group);
     this.prune(entry);

@@ -1,7 +1,6 @@
 import type { PodShape } from "./pod-shape.js";
 import { isActive, isFinished, isWaiting, type Pod } from "./pod.js";
 import type { NodeState } from "./node-state.js";
-import type { KubeObject } from "../../kube/meta.js";
 
 /** Where the pod with one id stands in the indexes, so that a change to it takes a single lookup. */
 export class PodSlot {
@@ -31,8 +30,6 @@ export class ShapePods {
   active = 0;
   /** Those that are not `isSteady`. Without any, most questions about the pods need no look at them. */
   unsteady = 0;
-  /** Their controller's entry in the owner graph. */
-  owner: { readonly object: KubeObject | undefined } | undefined = undefined;
   /** In no order. */
   waiting: PodSlot[] | undefined = undefined;
   private first: PodSlot | undefined = undefined;

@@ -27,7 +27,7 @@ export function restlessWorkloadIds(cluster: Cluster): Set<string> {
     }
   }
   for (const group of cluster.pods.groups()) {
-    const owner = group.owner?.object;
+    const owner = cluster.objects.withId(group.shape.ownerId ?? "");
     if (owner && templatePathOf(owner)) continue;
     for (const pod of group.pods) if (isActive(pod)) ids.add(workloadIdOf(cluster, pod));
   }

@@ -8,18 +8,20 @@ import { groupBy } from "../../util/group-by.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import type { ObservedNamespace } from "../cluster/observation.js";
-import { groupsBelow, podsOfWorkload } from "../cluster/ownership.js";
-import { isActive, isFinished, type Pod } from "../cluster/pod.js";
-import type { ShapePods } from "../cluster/shape-pods.js";
+import { podsOfWorkload } from "../cluster/ownership.js";
+import { type Pod } from "../cluster/pod.js";
 import { findQueue, type Hold } from "./find-queue.js";
 import { assignFlavors, type Assignment, type PodSetFlavors, type Queue, type Usage } from "./flavors.js";
 import {
   Holders,
+  holdingPods,
+  isResizing,
   mayPreempt,
   rootOf,
   unexplainedUsage,
   usageOfPods,
   usageOfWorkloads,
+  wasAdmitted,
   type Holder,
 } from "./holders.js";
 import { quotaHold, titleOf, titlesOf, unmodelledFeature } from "./holds.js";
@@ -52,8 +54,6 @@ function hasCondition(object: KubeObject, types: readonly string[], status = "Tr
   );
 }
 
-const wasAdmitted = (pod: Pod): boolean => !isFinished(pod) && !pod.shape.spec.schedulingGates?.length;
-
 const countOf = (sets: readonly { count?: number }[]): number => sets.reduce((sum, { count = 1 }) => sum + count, 0);
 
 const observedIds = ({ pods, objects }: ObservedNamespace): Set<string> =>
@@ -65,18 +65,6 @@ function admittedPods({ pods, objects }: ObservedNamespace): Map<string, Pod[]> 
     const owner = objects.get(ownerId);
     return (owner?.kind === "ReplicaSet" && ownerIdOf(owner)) || ownerId;
   });
-}
-
-const holdingPods = (cluster: Cluster, { id }: QueuedJob): Pod[] =>
-  podsOfWorkload(cluster, id).filter((pod) => isActive(pod) && wasAdmitted(pod));
-
-/** It has pods that ask for other amounts than its next ones. Rollouts of equal pods only take turns. */
-function isResizing(cluster: Cluster, { id, queue, podSets }: QueuedJob): boolean {
-  const differs = ({ shape, active }: ShapePods): boolean => {
-    const [has, wants] = [podRequests(shape.spec), podSets[0]!.requests];
-    return active > 0 && [...has.keys(), ...wants.keys()].some((name) => has.get(name) !== wants.get(name));
-  };
-  return queue.unit === "pod" && groupsBelow(cluster, id).some(differs);
 }
 
 class Admissions {

@@ -2,7 +2,10 @@
 import type { ClusterQueue, KueueWorkload } from "../../kube/kueue.js";
 import { milliOf } from "../../kube/quantity.js";
 import { podRequests, totalsOf } from "../../kube/resources.js";
-import type { Pod } from "../cluster/pod.js";
+import type { Cluster } from "../cluster/cluster.js";
+import { groupsBelow, podsOfWorkload } from "../cluster/ownership.js";
+import { isActive, isFinished, type Pod } from "../cluster/pod.js";
+import type { ShapePods } from "../cluster/shape-pods.js";
 import { assignFlavors, type Misfit, type Queue, type Usage } from "./flavors.js";
 import type { QueuedJob } from "./queued-job.js";
 import type { FlavorResource, QuotaNode } from "./quota-tree.js";
@@ -14,6 +17,20 @@ export interface Holder {
   usage: Usage;
   priority: number;
   createdAt: number;
+}
+
+export const wasAdmitted = (pod: Pod): boolean => !isFinished(pod) && !pod.shape.spec.schedulingGates?.length;
+
+export const holdingPods = (cluster: Cluster, { id }: QueuedJob): Pod[] =>
+  podsOfWorkload(cluster, id).filter((pod) => isActive(pod) && wasAdmitted(pod));
+
+/** It has pods that ask for other amounts than its next ones. Rollouts of equal pods only take turns. */
+export function isResizing(cluster: Cluster, { id, queue, podSets }: QueuedJob): boolean {
+  const differs = ({ shape, active }: ShapePods): boolean => {
+    const [has, wants] = [podRequests(shape.spec), podSets[0]!.requests];
+    return active > 0 && [...has.keys(), ...wants.keys()].some((name) => has.get(name) !== wants.get(name));
+  };
+  return queue.unit === "pod" && groupsBelow(cluster, id).some(differs);
 }
 
 export function usageOfWorkloads(workloads: readonly KueueWorkload[]): Usage {

@@ -62,7 +62,10 @@ function isUsual(demands: readonly Demand[]): boolean {
 
 type AddScores = NonNullable<Scorer["addScores"]>;
 
-/** @param addUsual Gives the same as `score` where the demands are usual, in a loop that calls nothing else. */
+/**
+ * @param addUsual Gives the same as `score` where the demands are usual. Each scorer has a loop of its own, since a
+ * shared one would make a call for every node.
+ */
 function loadScorer(
   { profile }: PluginContext,
   demands: readonly Demand[],

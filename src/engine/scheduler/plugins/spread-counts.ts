@@ -31,7 +31,7 @@ function spreadEligibility(
   };
 }
 
-export interface EligibleNodes {
+interface EligibleNodes {
   /** By node id. */
   eligible: Uint8Array;
   /** The eligible nodes of each domain that has any. */
