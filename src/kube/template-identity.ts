@@ -102,15 +102,25 @@ export function templateIdentity(template: PodTemplate): string {
 
 /** Equal to the letter, but for a revision's hash. Far cheaper than `templateIdentity`, and true of most pairs. */
 function isCopy(a: unknown, b: unknown, field = ""): boolean {
-  if (a === b) return true;
-  if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isCopy(item, b[at]));
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return a === b;
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let at = 0; at < a.length; at++) if (a[at] !== b[at] && !isCopy(a[at], b[at])) return false;
+    return true;
+  }
   const left = a as Record<string, unknown>;
   const right = b as Record<string, unknown>;
   const ignored = field === "labels" ? TEMPLATE_HASH_LABEL : undefined;
-  for (const key in left) if (key !== ignored && !isCopy(left[key], right[key], key)) return false;
-  for (const key in right) if (key !== ignored && !(key in left)) return false;
-  return true;
+  let unmatched = 0;
+  for (const key in left) {
+    const ours = left[key];
+    if (key === ignored || ours === undefined) continue;
+    const theirs = right[key];
+    if (ours !== theirs && !isCopy(ours, theirs, key)) return false;
+    unmatched--;
+  }
+  for (const key in right) if (key !== ignored && right[key] !== undefined) unmatched++;
+  return unmatched === 0;
 }
 
 const copies = new WeakMap<PodTemplate, PodTemplate>();

@@ -4,12 +4,12 @@ import { orderForOrdinal, ordinalOf } from "../../engine/controllers/stateful-se
 import type { StatefulSet } from "../../kube/workloads.js";
 import { isTaken, offersFor } from "../../engine/autoscaling/offer.js";
 import { tryPreemption } from "../../engine/scheduler/decide.js";
-import { sharesCompiledPod } from "../../engine/scheduler/placer.js";
 import { CompiledPod } from "../../engine/scheduler/compiled-pod.js";
 import { nearestBlockers } from "./nearest-blockers.js";
 import type { WorkloadState } from "./workload-state.js";
 import { equivalenceClasses, isolateNodes, type NodeGroups } from "../../engine/scheduler/equivalence-classes.js";
 import { compareText } from "../../kube/meta.js";
+import { hasOwnClaims } from "../../engine/cluster/pod-shape.js";
 
 /** The pod that would replace a running one, compiled. Undefined if admission refuses it. */
 export function replacementPlans(outcome: WorkloadState): (pod: Pod) => CompiledPod | undefined {
@@ -17,7 +17,7 @@ export function replacementPlans(outcome: WorkloadState): (pod: Pod) => Compiled
   const set = workload.kind === "StatefulSet" ? (workload.object as StatefulSet | undefined) : undefined;
   return (pod) => {
     // Claims generated for the replacement do not exist yet, so the current pod's claims are used instead.
-    if (!workload.object || outcome.parts.length > 1 || !sharesCompiledPod(pod.shape))
+    if (!workload.object || outcome.parts.length > 1 || hasOwnClaims(pod.shape))
       return new CompiledPod(cluster, unplaced(pod));
     if (workload.podSet?.claims.length) return new CompiledPod(cluster, unplaced(pod));
     if (!set?.spec.volumeClaimTemplates?.length) return outcome.compiled;

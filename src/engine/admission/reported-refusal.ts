@@ -170,10 +170,14 @@ export function reportedRefusals(
   });
 }
 
+export function hasReportedRefusals(cluster: Cluster, namespace: string): boolean {
+  return cluster.observed().about(namespace, reportedFailures).size > 0;
+}
+
 /** The reported refusal that still holds for a new pod, if there is one. */
 export function checkReported(cluster: Cluster, request: PodRequest, withQuotas: boolean): Problem[] {
   const { namespace, owner, labels, annotations, spec } = request;
-  if (!owner || cluster.observed().about(namespace, reportedFailures).size === 0) return [];
+  if (!owner || !hasReportedRefusals(cluster, namespace)) return [];
   const now = templateOf(cluster.objects.get(owner.kind, namespace, owner.name)) ?? {
     metadata: { labels, annotations },
     spec,

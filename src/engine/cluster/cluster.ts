@@ -15,6 +15,7 @@ import { LoadTable } from "./load-table.js";
 import { ImageIndex } from "./image-index.js";
 import { OwnerGraph } from "./owner-graph.js";
 import { WeightlessPods } from "./weightless-pods.js";
+import { PodSlots } from "./pod-slots.js";
 
 export type Change =
   | { type: "put"; object: KubeObject }
@@ -38,7 +39,8 @@ interface Journal {
 /** Indexed cluster state. `apply` is its only writer. */
 export class Cluster {
   readonly owners = new OwnerGraph();
-  readonly pods = new PodIndex(this.owners);
+  private readonly podSlots = new PodSlots();
+  readonly pods = new PodIndex(this.podSlots, this.owners);
   readonly objects = new ObjectStore(this.owners);
   readonly loads = new LoadTable();
   readonly images = new ImageIndex();
@@ -140,7 +142,7 @@ export class Cluster {
 
   /** The state at the first call. Call it before the first simulated change. */
   observed(): Observation {
-    return (this.observation ??= new Observation(this.pods.allByShape(), this.objects.all()));
+    return (this.observation ??= new Observation(this.pods.allByShape(), this.objects.copy()));
   }
 
   /** Applies a change that the real cluster made. */
@@ -151,8 +153,8 @@ export class Cluster {
 
   apply(change: Change): void {
     this.ofThisState = undefined;
-    if (change.type === "put-pod") this.replacePod(this.pods.slotFor(change.pod.id), change.pod);
-    else if (change.type === "delete-pod") this.replacePod(this.pods.slotFor(change.id), undefined);
+    if (change.type === "put-pod") this.replacePod(this.podSlots.slotFor(change.pod.id), change.pod);
+    else if (change.type === "delete-pod") this.replacePod(this.podSlots.slotFor(change.id), undefined);
     else if (change.type === "put") this.replaceObject(idOf(change.object), change.object);
     else this.replaceObject(change.id, undefined);
   }
@@ -170,13 +172,14 @@ export class Cluster {
   /** As `trial`, for work that awaits. Call the result once, innermost first. */
   beginTrial(): () => void {
     const { journal: outer, ofThisState } = this;
-    const journal: Journal = (this.journal = { depth: (outer?.depth ?? 0) + 1, pods: [], objects: new Map() });
+    this.podSlots.beginTrial();
+    const journal: Journal = (this.journal = { depth: this.podSlots.depth, pods: [], objects: new Map() });
     return () => {
       this.journal = undefined;
       journal.objects.forEach((object, id) => this.replaceObject(id, object));
       // New pods go first and from the newest, which takes each off the end of its node's lists.
-      for (let at = journal.pods.length - 1; at >= 0; at--) if (!journal.pods[at]!.pod) this.restore(journal.pods[at]!);
-      for (const note of journal.pods) if (note.pod) this.restore(note);
+      for (const slot of this.podSlots.endTrial()) this.replacePod(slot, undefined);
+      for (const note of journal.pods) this.restore(note);
       this.journal = outer;
       this.ofThisState = ofThisState;
     };
@@ -234,7 +237,7 @@ export class Cluster {
     if (!node) {
       this.nodesById.push((node = new NodeState(this.slots.size, object, this.loads)));
       this.slots.set(name, node);
-      for (const { id } of this.weightless.on(name)) this.pods.slotFor(id).node = node;
+      for (const { id } of this.weightless.on(name)) this.podSlots.slotFor(id).node = node;
     } else if (before !== object) node.describe(object);
     this.images.update(node, before);
     this.nodeChanges.note(node.id);

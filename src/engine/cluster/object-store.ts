@@ -1,8 +1,16 @@
 import { controllerOf, objectId, type KubeObject } from "../../kube/meta.js";
 import { NO_ITEMS, SetIndex } from "./set-index.js";
 import type { OwnerGraph } from "./owner-graph.js";
+import { NONE } from "../../util/those.js";
 
 type KeysOf = (object: never) => readonly string[];
+
+export interface ObjectLists {
+  kinds: readonly string[];
+  list(kind: string, namespace?: string): readonly KubeObject[];
+}
+
+const scopeOf = (kind: string, namespace: string | undefined): string => (namespace ? `${kind}/${namespace}` : kind);
 
 /** Every object but the pods, as plain data that nobody mutates. Callers name the type that they expect of a kind. */
 export class ObjectStore {
@@ -28,7 +36,7 @@ export class ObjectStore {
   list<T extends KubeObject = KubeObject>(kind: string, namespace?: string): T[] {
     const all = this.byScope.get(kind);
     if (all.size === 0) return [];
-    return [...(namespace ? this.byScope.get(`${kind}/${namespace}`) : all)] as T[];
+    return [...(namespace ? this.byScope.get(scopeOf(kind, namespace)) : all)] as T[];
   }
 
   ownedBy<T extends KubeObject = KubeObject>(ownerId: string, kind: string): T[] {
@@ -60,6 +68,12 @@ export class ObjectStore {
     return this.graph.objects();
   }
 
+  /** Later changes leave it as it is. It is quick, since it reads no object. */
+  copy(): ObjectLists {
+    const lists = new Map(Array.from(this.byScope.keys(), (scope) => [scope, [...this.byScope.get(scope)]]));
+    return { kinds: [...this.versions.keys()], list: (kind, namespace) => lists.get(scopeOf(kind, namespace)) ?? NONE };
+  }
+
   /** Grows with every change to the kind, undoing included, so a cache can tell that it is stale. */
   version(kind: string): number {
     return this.versions.get(kind) ?? 0;
@@ -78,7 +92,7 @@ export class ObjectStore {
     const { kind, metadata } = object;
     this.versions.set(kind, this.version(kind) + 1);
     this.byScope.update(kind, object, delta);
-    if (metadata.namespace) this.byScope.update(`${kind}/${metadata.namespace}`, object, delta);
+    if (metadata.namespace) this.byScope.update(scopeOf(kind, metadata.namespace), object, delta);
     for (const [keysOf, keyed] of this.byKey)
       if (keyed.kind === kind) for (const key of keysOf(object as never)) keyed.index.update(key, object, delta);
   }

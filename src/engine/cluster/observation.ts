@@ -1,25 +1,23 @@
 import { idOf, type KubeObject } from "../../kube/meta.js";
 import { groupBy } from "../../util/group-by.js";
 import type { Pod } from "./pod.js";
+import type { ObjectLists } from "./object-store.js";
 
 /**
  * The cluster as it was read, before any simulated change. It is the evidence of what the real control plane did, and
  * stays available after a simulation has deleted the pods that showed it.
  */
 export class Observation {
-  private readonly allObjects: readonly KubeObject[];
   private podsByNamespace: Map<string, (readonly Pod[])[]> | undefined;
-  private objectsByNamespace: Map<string | undefined, KubeObject[]> | undefined;
   private nodes: Map<string, KubeObject> | undefined;
+  private namespaces: Map<string, KubeObject> | undefined;
   private identities: Set<KubeObject> | undefined;
   private readonly lessons = new Map<unknown, Map<string, unknown>>();
 
   constructor(
     private readonly podsByShape: readonly (readonly Pod[])[],
-    objects: Iterable<KubeObject>,
-  ) {
-    this.allObjects = [...objects];
-  }
+    private readonly objects: ObjectLists,
+  ) {}
 
   /** What `derive` makes of one namespace, worked out once. Pass the same function each time. */
   about<T>(namespace: string, derive: (seen: ObservedNamespace) => T): T {
@@ -32,19 +30,26 @@ export class Observation {
 
   /** Whether this very object was read, and no simulated change has replaced it. */
   has(object: KubeObject): boolean {
-    return (this.identities ??= new Set(this.allObjects)).has(object);
+    const { kinds, list } = this.objects;
+    return (this.identities ??= new Set(kinds.flatMap((kind) => list(kind)))).has(object);
   }
 
   private read(name: string): ObservedNamespace {
     this.podsByNamespace ??= groupBy(this.podsByShape, (pods) => pods[0]!.shape.namespace);
-    this.objectsByNamespace ??= groupBy(this.allObjects, ({ kind, metadata }) =>
-      kind === "Namespace" ? metadata.name : metadata.namespace,
-    );
-    const objects = new Map(this.objectsByNamespace.get(name)?.map((object) => [idOf(object), object]));
-    const groups = this.podsByNamespace.get(name) ?? [];
-    this.nodes ??= new Map(this.allObjects.filter(({ kind }) => kind === "Node").map((it) => [it.metadata.name, it]));
-    return new ObservedNamespace(objects.get(`Namespace/${name}`), groups, objects, this.nodes);
+    const { kinds, list } = this.objects;
+    this.nodes ??= byName(list("Node"));
+    this.namespaces ??= byName(list("Namespace"));
+    const namespace = this.namespaces.get(name);
+    const objects = new Map(namespace && [[idOf(namespace), namespace]]);
+    for (const kind of name ? kinds : []) for (const object of list(kind, name)) objects.set(idOf(object), object);
+    return new ObservedNamespace(namespace, this.podsByNamespace.get(name) ?? [], objects, this.nodes);
   }
+}
+
+function byName(objects: readonly KubeObject[]): Map<string, KubeObject> {
+  const named = new Map<string, KubeObject>();
+  for (const object of objects) named.set(object.metadata.name, object);
+  return named;
 }
 
 export class ObservedNamespace {

@@ -3,9 +3,10 @@ import type { PodShape } from "./pod-shape.js";
 import { isActive, isWaiting, type Pod } from "./pod.js";
 import { NO_ITEMS, SetIndex } from "./set-index.js";
 import { ShapeIndex } from "./shape-index.js";
-import { podsIn, isUnsettled, PodSlot, ShapePods } from "./shape-pods.js";
+import { podsIn, isUnsettled, type PodSlot, ShapePods } from "./shape-pods.js";
 import type { OwnerGraph } from "./owner-graph.js";
 import { NONE } from "../../util/those.js";
+import type { PodSlots } from "./pod-slots.js";
 
 const MOST_CHANGES_WATCHED = 4096;
 
@@ -13,25 +14,25 @@ const MOST_CHANGES_WATCHED = 4096;
 export class PodIndex extends ShapeIndex {
   size = 0;
   waitingCount = 0;
-  private readonly slots = new Map<string, PodSlot>();
   private readonly byShape = new Map<PodShape, ShapePods>();
   private readonly withWaiting = new Set<ShapePods>();
   private readonly byNominatedNode = new SetIndex<string, Pod>();
   /** By owner id, for the owners that are watched. */
   private readonly changedPods = new Map<string, Pod[]>();
 
-  constructor(private readonly graph: OwnerGraph) {
+  constructor(
+    private readonly slots: PodSlots,
+    private readonly graph: OwnerGraph,
+  ) {
     super();
   }
 
   get(id: string): Pod | undefined {
-    return this.slots.get(id)?.pod;
+    return this.slots.find(id)?.pod;
   }
 
   all(): Pod[] {
-    const pods: Pod[] = [];
-    for (const { pod } of this.slots.values()) if (pod) pods.push(pod);
-    return pods;
+    return this.slots.pods();
   }
 
   /** One for each shape. */
@@ -121,13 +122,7 @@ export class PodIndex extends ShapeIndex {
     return podsIn(this.shapesMatching(namespace, selector).map((shape) => this.byShape.get(shape)!));
   }
 
-  /** Only `Cluster` calls this, and then `replace`. */
-  slotFor(id: string): PodSlot {
-    let slot = this.slots.get(id);
-    if (!slot) this.slots.set(id, (slot = new PodSlot(id)));
-    return slot;
-  }
-
+  /** Only `Cluster` calls this. */
   replace(slot: PodSlot, after: Pod | undefined): void {
     const { pod: before, group } = slot;
     if (before) this.index(slot, -1);
@@ -135,7 +130,7 @@ export class PodIndex extends ShapeIndex {
     slot.pod = after;
     if (after && !slot.group) this.groupFor(after.shape).join(slot);
     if (after) this.index(slot, 1);
-    else if (slot.notedAt === 0) this.slots.delete(slot.id);
+    else if (slot.notedAt === 0) this.slots.forget(slot);
   }
 
   private groupFor(shape: PodShape): ShapePods {

@@ -162,3 +162,8 @@ function termsOf(spec: PodSpec, namespace: string): AffinityTerm[] {
     namespaceSelector: toSelector(term.namespaceSelector),
   }));
 }
+
+/** Ephemeral volumes and generated device claims are named after their pod, so each replica has its own. */
+export function hasOwnClaims({ spec }: PodShape): boolean {
+  return Boolean(spec.resourceClaims?.length || spec.volumes?.some((volume) => volume.ephemeral));
+}

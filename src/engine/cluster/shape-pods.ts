@@ -6,8 +6,6 @@ import type { NodeState } from "./node-state.js";
 export class PodSlot {
   /** Undefined while a trial may yet bring the pod back. */
   pod: Pod | undefined = undefined;
-  /** How deep the innermost trial is that has noted what the slot held before. */
-  notedAt = 0;
   /** The one that the pod is bound to, even if it has been removed. */
   node: NodeState | undefined = undefined;
   group: ShapePods | undefined = undefined;
@@ -15,7 +13,11 @@ export class PodSlot {
   next: PodSlot | undefined = undefined;
   waitingAt = 0;
 
-  constructor(readonly id: string) {}
+  /** @param notedAt How deep the innermost trial is that made the slot, or has noted what it held before. */
+  constructor(
+    readonly id: string,
+    public notedAt: number,
+  ) {}
 
   /** The node that the pod weighs on. */
   get home(): NodeState | undefined {

@@ -3,17 +3,18 @@ import type { PodRequest } from "../admission/pod-request.js";
 import { admitClaimOfPod } from "../admission/admit-object.js";
 import { invalid, type Defaulted, type Problem } from "../admission/problem.js";
 import { checkQuotas } from "../admission/quota.js";
-import { checkReported } from "../admission/reported-refusal.js";
+import { checkReported, hasReportedRefusals } from "../admission/reported-refusal.js";
 import type { Change, Cluster } from "../cluster/cluster.js";
 import { isActive, SIMULATED_EPOCH, type Pod } from "../cluster/pod.js";
 import { VOLCANO_ANNOTATIONS } from "../../kube/gangs.js";
 import { objectId, type KubeObject, type Labels } from "../../kube/meta.js";
 import type { PodObject } from "../../kube/pod-spec.js";
-import { throughQueue } from "../queues/queued-pod.js";
+import { mayBeQueued, throughQueue } from "../queues/queued-pod.js";
 import { CLAIM } from "../../kube/storage.js";
 import { prepareClaims } from "./claims.js";
 import type { PodOrder } from "./controller.js";
 import { bareOrder, controllerFor, modelOf, type Workload } from "./workload.js";
+import { hasOwnClaims } from "../cluster/pod-shape.js";
 
 export interface Creation {
   /** Undefined if admission refuses it. It is not in the cluster yet. */
@@ -31,6 +32,10 @@ interface CreationOptions {
   workload?: KubeObject;
 }
 
+export const isGenerated = ({ name }: PodOrder): boolean => name.endsWith("-");
+
+const suffixOf = (serial: number): string => `new${serial}`;
+
 /** `serial` makes a generated name unique and orders the pod among other simulated ones. */
 export function createPod(cluster: Cluster, order: PodOrder, serial: number, options: CreationOptions = {}): Creation {
   const { quotas = true, workload = order.object } = options;
@@ -40,7 +45,7 @@ export function createPod(cluster: Cluster, order: PodOrder, serial: number, opt
   let problems = shape ? checkQuotas(cluster, shape, quotas) : refused;
   if (shape && problems.length === 0) problems = checkReported(cluster, order.request, quotas);
   if (!shape || problems.length > 0) return { pod: undefined, problems, defaulted, changes: [] };
-  const name = order.name.endsWith("-") ? `${order.name}new${serial}` : order.name;
+  const name = isGenerated(order) ? order.name + suffixOf(serial) : order.name;
   const pod: Pod = {
     id: objectId("Pod", shape.namespace, name),
     name,
@@ -63,6 +68,35 @@ export function createPod(cluster: Cluster, order: PodOrder, serial: number, opt
   return problems.length > 0
     ? { pod: undefined, problems, defaulted, changes: [] }
     : { pod, problems, defaulted, changes };
+}
+
+/** Whether the pod's replicas would differ from it only in name, however many of them there are already. */
+function isRepeatable(cluster: Cluster, order: PodOrder, { shape }: Pod): boolean {
+  return (
+    isGenerated(order) &&
+    !order.claimTemplates?.length &&
+    !hasOwnClaims(shape) &&
+    cluster.objects.list("ResourceQuota", shape.namespace).length === 0 &&
+    !hasReportedRefusals(cluster, shape.namespace) &&
+    !mayBeQueued(cluster, order.request, order.object)
+  );
+}
+
+export type PodMaker = (serial: number) => Creation;
+
+/** `createPod` for one order again and again, while nothing changes but that its pods are added. */
+export function podMaker(cluster: Cluster, order: PodOrder): PodMaker {
+  let first: Creation | undefined;
+  let repeats: boolean | undefined;
+  const idStart = objectId("Pod", order.request.namespace, order.name);
+  return (serial) => {
+    if (!first) return (first = createPod(cluster, order, serial));
+    const { pod, problems, defaulted, changes } = first;
+    if (!pod || !(repeats ??= isRepeatable(cluster, order, pod))) return createPod(cluster, order, serial);
+    const suffix = suffixOf(serial);
+    const replica = { ...pod, id: idStart + suffix, name: order.name + suffix, createdAt: SIMULATED_EPOCH + serial };
+    return { pod: replica, problems, defaulted, changes };
+  };
 }
 
 /** Why a claim that comes with the pod is refused. */

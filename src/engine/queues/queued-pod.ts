@@ -51,6 +51,11 @@ export function throughQueue(cluster: Cluster, request: PodRequest, workload?: K
   };
 }
 
+/** False if no queue has a say in such pods, however many of them there come to be. */
+export function mayBeQueued(cluster: Cluster, request: PodRequest, workload?: KubeObject): boolean {
+  return cluster.objects.version("LocalQueue") > 0 || throughQueue(cluster, request, workload).request !== request;
+}
+
 /** Undefined for the pods of an operator's own Job or StatefulSet, whose template has its flavors already. */
 function podSetOf({ job }: Admission, maker: KubeObject): QueuedPodSet | undefined {
   const name = valueAt(maker, ["spec", "podSet"]);

@@ -1,11 +1,10 @@
 import type { Cluster } from "../cluster/cluster.js";
 import { ownerIdOf } from "../cluster/object-store.js";
-import type { PodShape } from "../cluster/pod-shape.js";
+import { hasOwnClaims, type PodShape } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
 import type { ResourceClaim } from "../../kube/devices.js";
 import type { VolumeClaim } from "../../kube/storage.js";
 import { deviceClaimsOf } from "./devices/pod-claims.js";
-import { sharesCompiledPod } from "./placer.js";
 import { claimsOf } from "./volumes/pod-volumes.js";
 import { volumesReservedFor } from "./volumes/volume-index.js";
 import { volumeUse } from "./volumes/volume-use.js";
@@ -23,7 +22,7 @@ function textOf(claim: VolumeClaim | ResourceClaim): string {
 /** Equal for pods of one shape that get the same answer. Undefined if the pod is like no other. */
 function likenessOf(cluster: Cluster, pod: Pod): string | undefined {
   if (pod.pinnedTo || pod.nominatedNode) return undefined;
-  if (sharesCompiledPod(pod.shape)) return "";
+  if (!hasOwnClaims(pod.shape)) return "";
   let likeness = "";
   for (const { id, ephemeral, uses, claim } of claimsOf(cluster, pod)) {
     if (!ephemeral) continue;

@@ -1,6 +1,6 @@
 import type { Change, Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
-import type { PodShape } from "../cluster/pod-shape.js";
+import { hasOwnClaims, type PodShape } from "../cluster/pod-shape.js";
 import type { Pod } from "../cluster/pod.js";
 import { idOf } from "../../kube/meta.js";
 import { withPinAsAffinity } from "./decide.js";
@@ -50,14 +50,9 @@ function bestOf(nodes: readonly NodeState[], feasible = nodes.length): Best {
 
 const COMPILED_PODS_KEPT = 32;
 
-/** Ephemeral volumes and generated device claims are named after their pod, so such pods cannot share a CompiledPod. */
-export function sharesCompiledPod({ spec }: PodShape): boolean {
-  return !spec.resourceClaims?.length && !spec.volumes?.some((volume) => volume.ephemeral);
-}
-
 /** Whether every pod with the same shape would get the same result. */
 export function representsItsShape(pod: Pod): boolean {
-  return !pod.pinnedTo && !pod.nominatedNode && sharesCompiledPod(pod.shape);
+  return !pod.pinnedTo && !pod.nominatedNode && !hasOwnClaims(pod.shape);
 }
 
 /** Gives the same answers as `decide`, but reuses work between pods. It does not change the cluster. */
@@ -157,7 +152,7 @@ export class Placer {
     const compiled = entry instanceof CompiledPod ? entry : entry.compiled;
     // A compiled pod disregards its own nomination, which other pods must not.
     if (this.isNominated(compiled.pod)) return undefined;
-    if (compiled.pod.shape === pod.shape && sharesCompiledPod(pod.shape)) return entry.sync() ? entry : undefined;
+    if (compiled.pod.shape === pod.shape && !hasOwnClaims(pod.shape)) return entry.sync() ? entry : undefined;
     return entry instanceof Shortlist ? entry.forSibling(pod, this.resuppliedSince(compiled)) : undefined;
   }
 

@@ -6,7 +6,7 @@ import { workloadIdOf } from "../cluster/ownership.js";
 import type { Pod } from "../cluster/pod.js";
 import { inApplyOrder, planApply, type Applied, type Submission } from "../controllers/apply.js";
 import type { Action, PodOrder } from "../controllers/controller.js";
-import { createPod, unlessNameTaken } from "../controllers/create-pod.js";
+import { isGenerated, podMaker, unlessNameTaken, type PodMaker } from "../controllers/create-pod.js";
 import { withLastingFinalizer } from "../controllers/job.js";
 import { adopted, adoptersOf, deploymentsAdopting, orphanPodsOf } from "../controllers/orphans.js";
 import { controllerFor } from "../controllers/workload.js";
@@ -244,12 +244,17 @@ export class Simulator implements PodWriter {
 
   perform(actions: readonly Action[]): void {
     let refused = false;
+    let last: { action: Action; make: PodMaker } | undefined;
     for (const action of actions) {
+      if (action !== last?.action) last = undefined;
       if (action.type === "put" && this.refusesRevision(action.object)) return;
       if (action.type === "remove-pod") this.removePod(action.pod, action.reason);
       else if (action.type === "finish-pod") this.shutdowns.reap(action.pod);
       else if (action.type !== "create-pod") this.apply(action);
-      else refused ||= !this.create(action.order);
+      else if (!refused) {
+        last ??= { action, make: podMaker(this.cluster, action.order) };
+        refused = !this.create(action.order, last.make);
+      }
     }
   }
 
@@ -265,13 +270,13 @@ export class Simulator implements PodWriter {
     return problems.length > 0;
   }
 
-  private create(order: PodOrder): boolean {
+  private create(order: PodOrder, make: PodMaker): boolean {
     const { namespace, owner } = order.request;
-    const generated = order.name.endsWith("-");
-    let creation = createPod(this.cluster, order, ++this.serial);
+    const generated = isGenerated(order);
+    let creation = make(++this.serial);
     // An earlier simulation on the same cluster may have used the name.
     while (generated && creation.pod && this.cluster.pods.get(creation.pod.id)) {
-      creation = createPod(this.cluster, order, (this.serial += this.cluster.pods.size));
+      creation = make((this.serial += this.cluster.pods.size));
     }
     const { pod, problems, changes } = owner && !generated ? unlessNameTaken(this.cluster, creation) : creation;
     if (!pod) this.refusals.set(objectId(owner?.kind ?? "Pod", namespace, owner?.name ?? order.name), problems);

@@ -10,13 +10,13 @@ import { unplaced } from "../../../engine/controllers/create-pod.js";
 import { podsOfWorkload } from "../../../engine/cluster/ownership.js";
 import { CompiledPod, type Blocker } from "../../../engine/scheduler/compiled-pod.js";
 import { equivalenceClasses } from "../../../engine/scheduler/equivalence-classes.js";
-import { sharesCompiledPod } from "../../../engine/scheduler/placer.js";
 import type { Progress } from "../../../engine/simulator/simulator.js";
 import { compareText } from "../../../kube/meta.js";
 import { isSpot } from "../../../kube/providers.js";
 import { groupBy } from "../../../util/group-by.js";
 import type { ScaleDownNode } from "../../state/node-results.js";
 import { IN_USE, keyOfHold, podHold, utilizationOf, type FoundHold, type Policy } from "./holds.js";
+import { hasOwnClaims } from "../../../engine/cluster/pod-shape.js";
 
 export interface Fate extends Pick<ScaleDownNode, "outcome" | "replacement"> {
   holds: FoundHold[];
@@ -121,7 +121,7 @@ class Attempt {
   /** Both autoscalers take the first node that passes the filters, and neither counts on preemption. */
   private move(pod: Pod, targets: readonly NodeState[]): boolean {
     this.work++;
-    const known = sharesCompiledPod(pod.shape) && this.compiled.get(pod.shape);
+    const known = !hasOwnClaims(pod.shape) && this.compiled.get(pod.shape);
     const compiled = known && known.sync() ? known : new CompiledPod(this.cluster, this.unbound(pod));
     this.compiled.set(pod.shape, compiled);
     const target = targets.find((node) => node.present && compiled.fits(node));
