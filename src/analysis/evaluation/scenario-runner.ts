@@ -63,7 +63,7 @@ export class ScenarioRunner {
       histories: this.whole?.events === simulator.events.length ? this.whole.histories : historiesOf(simulator.events),
       outages,
       drains,
-      changedNodes,
+      changedNodes: new Set([...changedNodes].filter((name) => simulator.cluster.node(name))),
       spreads: new Map(),
     };
   }

@@ -61,7 +61,7 @@ export default {
   bySubject: true,
   *check({ subjects }) {
     for (const subject of subjects) {
-      const failing = subject.placed.filter(failureOf);
+      const failing = subject.unready.filter(failureOf);
       if (failing.length > 0) yield report(subject, failing);
     }
   },

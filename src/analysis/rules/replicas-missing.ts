@@ -30,7 +30,7 @@ function unready(subject: CheckedWorkload, { change }: CheckContext): Loss | und
   const { workload, desired, unknown, needsNode, ready, placed, cluster } = subject;
   if (!change || unknown + needsNode > 0) return undefined;
   // An orphan is a new workload of old pods. What was wrong with those is not the doing of the steps.
-  const inherited = placed.filter((pod) => !pod.ready && !pod.simulated).length;
+  const inherited = subject.unready.filter((pod) => !pod.simulated).length;
   const before = change.before.get(workload.id) ?? { desired: inherited, ready: 0 };
   // Do not count a DaemonSet's pod on a node that is down as missing.
   const idle = workload.traits.onePerNode ? placed.filter((pod) => cluster.nodeOf(pod)?.ready === false).length : 0;

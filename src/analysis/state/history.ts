@@ -108,6 +108,7 @@ export interface ChangeFacts {
   /** The workloads that wanted pods and had none ready for a while, with the event that took the last. */
   outages: ReadonlyMap<string, PodEvent>;
   drains: readonly DrainResult[];
+  /** Those that still exist. */
   changedNodes: ReadonlySet<string>;
   spreads: ReadonlyMap<string, Spread>;
 }

@@ -47,6 +47,7 @@ function findStranded(outcome: WorkloadState, changedNodes: ReadonlySet<string>)
   const { cluster, workload, placed, pending, old } = outcome;
   // A stalled rollout has its own finding, and pods of these kinds are never replaced on another node.
   if (old.length > 0 || workload.traits.bare || workload.traits.onePerNode) return [];
+  if (pending.length === 0 && changedNodes.size === 0) return [];
   const planFor = replacementPlans(outcome);
   const verdicts = new Map<CompiledPod, { groups?: NodeGroups; open?: boolean; grows?: boolean; reasons?: string[] }>();
   const tried = pending.length > 0 ? placed : placed.filter(({ nodeName }) => changedNodes.has(nodeName!));

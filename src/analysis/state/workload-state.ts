@@ -145,6 +145,11 @@ export class WorkloadState {
     ));
   }
 
+  /** Those of `placed` that are not ready. */
+  get unready(): readonly Pod[] {
+    return this.steady ? NONE : this.placed.filter((pod) => !pod.ready);
+  }
+
   /** How many of the pods that it asks for are not both up to date and ready, and will not be. */
   get missing(): number {
     const working = this.steady ? this.placed.length : this.placed.filter(({ ready, doubt }) => ready && !doubt).length;

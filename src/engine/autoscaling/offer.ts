@@ -50,9 +50,12 @@ export function poolsOf(cluster: Cluster): NodeGroup[] {
   ];
 }
 
+const hasNewNodes = ({ nodes }: Cluster): boolean => nodes.some((node) => poolIdOf(node) !== undefined);
+
 /** Why a new node that one of these pods is on may never come. */
 export function doubtOfNewNodes(cluster: Cluster, pods: readonly Pod[]): Doubt | undefined {
-  if (!hasPools(cluster) || !templatesOf(cluster).some(({ doubt }) => doubt)) return undefined;
+  if (!cluster.derived(hasNewNodes, ["Node"]) || !hasPools(cluster) || !templatesOf(cluster).some(({ doubt }) => doubt))
+    return undefined;
   const ids = new Set(pods.flatMap((pod) => cluster.nodeOf(pod) ?? []).map(poolIdOf));
   ids.delete(undefined);
   return ids.size > 0 ? poolsOf(cluster).find(({ id, doubt }) => doubt && ids.has(id))?.doubt : undefined;
