@@ -100,27 +100,25 @@ export function templateIdentity(template: PodTemplate): string {
   return identity;
 }
 
-/** Equal to the letter, but for a revision's hash. Far cheaper than `templateIdentity`, and true of most pairs. */
-function isCopy(a: unknown, b: unknown, field = ""): boolean {
-  if (!a || !b || typeof a !== "object" || typeof b !== "object") return a === b;
-  if (Array.isArray(a)) {
-    if (!Array.isArray(b) || a.length !== b.length) return false;
-    for (let at = 0; at < a.length; at++) if (a[at] !== b[at] && !isCopy(a[at], b[at])) return false;
-    return true;
-  }
+/** Equal to the letter, but for the field `ignored`. Far cheaper than `templateIdentity`, and true of most pairs. */
+export function isCopy(a: unknown, b: unknown, ignored?: string): boolean {
+  if (a === b) return true;
+  if (!a || !b || typeof a !== "object" || typeof b !== "object") return false;
+  if (Array.isArray(a) || Array.isArray(b))
+    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((it, at) => isCopy(it, b[at]));
   const left = a as Record<string, unknown>;
   const right = b as Record<string, unknown>;
-  const ignored = field === "labels" ? TEMPLATE_HASH_LABEL : undefined;
-  let unmatched = 0;
-  for (const key in left) {
-    const ours = left[key];
-    if (key === ignored || ours === undefined) continue;
-    const theirs = right[key];
-    if (ours !== theirs && !isCopy(ours, theirs, key)) return false;
-    unmatched--;
-  }
-  for (const key in right) if (key !== ignored && right[key] !== undefined) unmatched++;
-  return unmatched === 0;
+  for (const key in left) if (key !== ignored && !isCopy(left[key], right[key])) return false;
+  for (const key in right) if (key !== ignored && !(key in left)) return false;
+  return true;
+}
+
+function isRevisionCopy(a: PodTemplate, b: PodTemplate): boolean {
+  return (
+    isCopy(a.spec, b.spec) &&
+    isCopy(a.metadata, b.metadata, "labels") &&
+    isCopy(a.metadata?.labels, b.metadata?.labels, TEMPLATE_HASH_LABEL)
+  );
 }
 
 const copies = new WeakMap<PodTemplate, PodTemplate>();
@@ -128,7 +126,7 @@ const copies = new WeakMap<PodTemplate, PodTemplate>();
 export function sameTemplate(a: PodTemplate, b: PodTemplate): boolean {
   if (copies.get(a) === b) return true;
   const same =
-    (!(identities.has(a) && identities.has(b)) && isCopy(a, b)) || templateIdentity(a) === templateIdentity(b);
+    (!(identities.has(a) && identities.has(b)) && isRevisionCopy(a, b)) || templateIdentity(a) === templateIdentity(b);
   if (same) copies.set(a, b);
   return same;
 }

@@ -142,7 +142,7 @@ export class Cluster {
 
   /** The state at the first call. Call it before the first simulated change. */
   observed(): Observation {
-    return (this.observation ??= new Observation(this.pods.allByShape(), this.objects.copy()));
+    return (this.observation ??= new Observation(this.pods.groups(), this.objects.copy()));
   }
 
   /** Applies a change that the real cluster made. */

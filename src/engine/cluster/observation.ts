@@ -2,22 +2,26 @@ import { idOf, type KubeObject } from "../../kube/meta.js";
 import { groupBy } from "../../util/group-by.js";
 import type { Pod } from "./pod.js";
 import type { ObjectLists } from "./object-store.js";
+import type { PodsAsOf, ShapePods } from "./shape-pods.js";
 
 /**
  * The cluster as it was read, before any simulated change. It is the evidence of what the real control plane did, and
  * stays available after a simulation has deleted the pods that showed it.
  */
 export class Observation {
-  private podsByNamespace: Map<string, (readonly Pod[])[]> | undefined;
+  private readonly podsByShape: readonly PodsAsOf[];
+  private podsByNamespace: Map<string, PodsAsOf[]> | undefined;
   private nodes: Map<string, KubeObject> | undefined;
   private namespaces: Map<string, KubeObject> | undefined;
   private identities: Set<KubeObject> | undefined;
   private readonly lessons = new Map<unknown, Map<string, unknown>>();
 
   constructor(
-    private readonly podsByShape: readonly (readonly Pod[])[],
+    groups: Iterable<ShapePods>,
     private readonly objects: ObjectLists,
-  ) {}
+  ) {
+    this.podsByShape = Array.from(groups, (group) => group.asOfNow());
+  }
 
   /** What `derive` makes of one namespace, worked out once. Pass the same function each time. */
   about<T>(namespace: string, derive: (seen: ObservedNamespace) => T): T {
@@ -35,14 +39,15 @@ export class Observation {
   }
 
   private read(name: string): ObservedNamespace {
-    this.podsByNamespace ??= groupBy(this.podsByShape, (pods) => pods[0]!.shape.namespace);
+    this.podsByNamespace ??= groupBy(this.podsByShape, ({ group }) => group.shape.namespace);
     const { kinds, list } = this.objects;
     this.nodes ??= byName(list("Node"));
     this.namespaces ??= byName(list("Namespace"));
     const namespace = this.namespaces.get(name);
     const objects = new Map(namespace && [[idOf(namespace), namespace]]);
     for (const kind of name ? kinds : []) for (const object of list(kind, name)) objects.set(idOf(object), object);
-    return new ObservedNamespace(namespace, this.podsByNamespace.get(name) ?? [], objects, this.nodes);
+    const podsByShape = this.podsByNamespace.get(name)?.map(({ pods }) => pods) ?? [];
+    return new ObservedNamespace(namespace, podsByShape, objects, this.nodes);
   }
 }
 

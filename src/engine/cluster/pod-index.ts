@@ -40,11 +40,6 @@ export class PodIndex extends ShapeIndex {
     return this.byShape.values();
   }
 
-  /** The pods of each shape. */
-  allByShape(): (readonly Pod[])[] {
-    return Array.from(this.byShape.values(), ({ pods }) => pods);
-  }
-
   /** Those that are Pending, Terminating or not ready. */
   unsettled(): Pod[] {
     const found: Pod[] = [];

@@ -33,6 +33,33 @@ export interface Pod {
   readonly object?: PodObject;
 }
 
+/**
+ * A record to change before it is put, for code that runs for every pod. A spread would give each such place a hidden
+ * class of its own, and more than four of them slow down all code that reads a pod.
+ */
+export function draftOf(pod: Pod): { -readonly [Field in keyof Pod]: Pod[Field] } {
+  return {
+    id: pod.id,
+    name: pod.name,
+    shape: pod.shape,
+    nodeName: pod.nodeName,
+    pinnedTo: pod.pinnedTo,
+    nominatedNode: pod.nominatedNode,
+    phase: pod.phase,
+    ready: pod.ready,
+    terminating: pod.terminating,
+    finalizers: pod.finalizers,
+    createdAt: pod.createdAt,
+    startedAt: pod.startedAt,
+    simulated: pod.simulated,
+    doubt: pod.doubt,
+    ips: pod.ips,
+    annotations: pod.annotations,
+    status: pod.status,
+    object: pod.object,
+  } satisfies Record<keyof Pod, unknown>;
+}
+
 export const SIMULATED_EPOCH = 2 ** 46;
 
 export function isFinished(pod: Pod): boolean {

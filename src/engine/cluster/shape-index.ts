@@ -1,7 +1,8 @@
 import type { Labels } from "../../kube/meta.js";
 import { selects, type Selector } from "../../kube/selector.js";
 import type { PodShape } from "./pod-shape.js";
-import { SetIndex } from "./set-index.js";
+import { NO_ITEMS, SetIndex } from "./set-index.js";
+import { NONE } from "../../util/those.js";
 
 const ANY_LABEL = "";
 
@@ -47,10 +48,13 @@ export class ShapeIndex {
   }
 
   /** At least the shapes with an affinity term that selects these labels. */
-  shapesAimingAt(labels: Labels): Set<PodShape> {
-    const shapes = new Set(this.byTarget.get(ANY_LABEL, ANY_LABEL));
-    for (const key in labels) for (const shape of this.byTarget.get(key, labels[key]!) ?? []) shapes.add(shape);
-    return shapes;
+  shapesAimingAt(labels: Labels): readonly PodShape[] {
+    let shapes = this.byTarget.get(ANY_LABEL, ANY_LABEL) ?? NO_ITEMS;
+    for (const key in labels) {
+      const more = this.byTarget.get(key, labels[key]!);
+      if (more?.size) shapes = shapes.size > 0 ? new Set([...shapes, ...more]) : more;
+    }
+    return shapes.size > 0 ? [...shapes] : NONE;
   }
 
   /** Whether any pod has an affinity term whose selector reads this label. */

@@ -25,6 +25,17 @@ export class PodSlot {
   }
 }
 
+/** The pods that a shape had at one moment. They are listed only when asked for, or just before they change. */
+export class PodsAsOf {
+  listed: readonly Pod[] | undefined = undefined;
+
+  constructor(readonly group: ShapePods) {}
+
+  get pods(): readonly Pod[] {
+    return this.listed ?? this.group.pods;
+  }
+}
+
 /** The pods of one shape, in the order in which they came. */
 export class ShapePods {
   /** Those that are Pending, Terminating or not ready. */
@@ -37,6 +48,7 @@ export class ShapePods {
   private first: PodSlot | undefined = undefined;
   private last: PodSlot | undefined = undefined;
   private listed: readonly Pod[] | undefined = undefined;
+  private moment: PodsAsOf | undefined = undefined;
 
   constructor(readonly shape: PodShape) {}
 
@@ -53,6 +65,15 @@ export class ShapePods {
     return (this.listed = pods);
   }
 
+  asOfNow(): PodsAsOf {
+    return (this.moment ??= new PodsAsOf(this));
+  }
+
+  private beforeChange(): void {
+    if (this.moment) this.moment.listed = this.pods;
+    this.moment = this.listed = undefined;
+  }
+
   find(test: (pod: Pod) => boolean): Pod | undefined {
     for (let slot = this.first; slot; slot = slot.next) if (test(slot.pod!)) return slot.pod;
     return undefined;
@@ -67,6 +88,7 @@ export class ShapePods {
   }
 
   join(slot: PodSlot): void {
+    this.beforeChange();
     slot.group = this;
     slot.previous = this.last;
     if (this.last) this.last.next = slot;
@@ -86,7 +108,7 @@ export class ShapePods {
   /** Counts the slot's pod in or out. */
   count(slot: PodSlot, delta: 1 | -1): void {
     const pod = slot.pod!;
-    this.listed = undefined;
+    this.beforeChange();
     if (isActive(pod)) this.active += delta;
     if (isSteady(pod)) return;
     this.unsteady += delta;

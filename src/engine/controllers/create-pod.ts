@@ -5,7 +5,7 @@ import { invalid, type Defaulted, type Problem } from "../admission/problem.js";
 import { checkQuotas } from "../admission/quota.js";
 import { checkReported, hasReportedRefusals } from "../admission/reported-refusal.js";
 import type { Change, Cluster } from "../cluster/cluster.js";
-import { isActive, SIMULATED_EPOCH, type Pod } from "../cluster/pod.js";
+import { draftOf, isActive, SIMULATED_EPOCH, type Pod } from "../cluster/pod.js";
 import { VOLCANO_ANNOTATIONS } from "../../kube/gangs.js";
 import { objectId, type KubeObject, type Labels } from "../../kube/meta.js";
 import type { PodObject } from "../../kube/pod-spec.js";
@@ -46,15 +46,10 @@ export function createPod(cluster: Cluster, order: PodOrder, serial: number, opt
   if (shape && problems.length === 0) problems = checkReported(cluster, order.request, quotas);
   if (!shape || problems.length > 0) return { pod: undefined, problems, defaulted, changes: [] };
   const name = isGenerated(order) ? order.name + suffixOf(serial) : order.name;
-  const pod: Pod = {
+  const pod: Pod = draftOf({
     id: objectId("Pod", shape.namespace, name),
     name,
     shape,
-    // Present from the start: adding a field at binding takes the runtime off its fast path.
-    nodeName: undefined,
-    nominatedNode: undefined,
-    doubt: undefined,
-    status: undefined,
     pinnedTo: order.pinnedTo,
     phase: "Pending",
     ready: false,
@@ -62,7 +57,7 @@ export function createPod(cluster: Cluster, order: PodOrder, serial: number, opt
     simulated: true,
     object: order.object,
     annotations: order.annotations ?? volcanoAnnotations(request),
-  };
+  });
   const changes = prepareClaims(cluster, pod, order.claimTemplates);
   problems = changes.length > 0 ? claimProblems(cluster, order, changes, quotas) : [];
   return problems.length > 0
@@ -94,7 +89,10 @@ export function podMaker(cluster: Cluster, order: PodOrder): PodMaker {
     const { pod, problems, defaulted, changes } = first;
     if (!pod || !(repeats ??= isRepeatable(cluster, order, pod))) return createPod(cluster, order, serial);
     const suffix = suffixOf(serial);
-    const replica = { ...pod, id: idStart + suffix, name: order.name + suffix, createdAt: SIMULATED_EPOCH + serial };
+    const replica = draftOf(pod);
+    replica.id = idStart + suffix;
+    replica.name = order.name + suffix;
+    replica.createdAt = SIMULATED_EPOCH + serial;
     return { pod: replica, problems, defaulted, changes };
   };
 }

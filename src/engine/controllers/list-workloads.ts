@@ -1,7 +1,7 @@
 import { kindInfo } from "../../kube/kinds.js";
 import { compareText, idOf } from "../../kube/meta.js";
 import { customResourceOf } from "../../kube/workload-kinds/custom-resources.js";
-import { isOperated, templatePathOf } from "../../kube/workloads.js";
+import { isOperated } from "../../kube/workloads.js";
 import type { Cluster } from "../cluster/cluster.js";
 import { topOwnerOf, workloadIdAbove, workloadIdOf } from "../cluster/ownership.js";
 import { isActive } from "../cluster/pod.js";
@@ -13,7 +13,7 @@ import { controllersOf, findWorkload, workloadOf, type Workload } from "./worklo
 /** The ids of all workloads but those that the survey found at rest. Some may be of no workload. */
 export function restlessWorkloadIds(cluster: Cluster): Set<string> {
   const ids = new Set<string>();
-  const { atRest, others } = surveyOf(cluster);
+  const { atRest, others, otherOwners } = surveyOf(cluster);
   for (const { id, object } of others) {
     const labels = workloadOf(object).template?.metadata?.labels;
     ids.add(workloadIdAbove(cluster, id, object.metadata.namespace!, labels));
@@ -26,11 +26,9 @@ export function restlessWorkloadIds(cluster: Cluster): Set<string> {
         ids.add(topOwnerOf(cluster, idOf(object)));
     }
   }
-  for (const group of cluster.pods.groups()) {
-    const owner = cluster.objects.withId(group.shape.ownerId ?? "");
-    if (owner && templatePathOf(owner)) continue;
-    for (const pod of group.pods) if (isActive(pod)) ids.add(workloadIdOf(cluster, pod));
-  }
+  const loose = otherOwners.flatMap((id) => [...cluster.pods.groupsOwnedBy(id)]);
+  for (const group of cluster.pods.groups()) if (!group.shape.ownerId) loose.push(group);
+  for (const group of loose) for (const pod of group.pods) if (isActive(pod)) ids.add(workloadIdOf(cluster, pod));
   for (const id of ids) if (atRest.has(id)) ids.delete(id);
   return ids;
 }

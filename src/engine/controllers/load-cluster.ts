@@ -15,6 +15,9 @@ import { referenceOf, withTemplateOf } from "./argo/workload-ref.js";
 import { isParked } from "./deployment-scaling.js";
 import { adoption } from "./revisions.js";
 import { extended } from "../../util/extended.js";
+import { ownerIdOf } from "../cluster/object-store.js";
+import { templateOf } from "../cluster/observed-origin.js";
+import { isCopy } from "../../kube/template-identity.js";
 
 /** Bulky or secret, and of no use for placement. */
 export const DROPPED_KINDS: ReadonlySet<string> = new Set([
@@ -82,11 +85,22 @@ export class ClusterLoader {
       const stored = storedForm(withTemplateOf(rollout, this.objects.get(referenceOf(rollout)!)));
       if (stored) this.objects.set(idOf(stored), stored);
     }
+    for (const [id, object] of this.objects)
+      if (object.kind === "ReplicaSet") this.objects.set(id, this.sharingSpec(object as ReplicaSet));
     for (const object of this.objects.values()) cluster.apply({ type: "put", object });
     for (const pod of this.pods) cluster.apply({ type: "put-pod", pod: this.reader.shape(pod, controlPlane) });
     for (const object of this.objects.values())
       for (const change of adoption(cluster, object, "snapshot")) cluster.apply(change);
     return cluster;
+  }
+
+  /** The current revision has its Deployment's pod spec to the letter, which need be held only once. */
+  private sharingSpec(set: ReplicaSet): ReplicaSet {
+    const spec = templateOf(this.objects.get(ownerIdOf(set) ?? ""))?.spec;
+    const { template } = set.spec;
+    return spec && isCopy(template.spec, spec)
+      ? { ...set, spec: { ...set.spec, template: { ...template, spec } } }
+      : set;
   }
 }
 

@@ -5,7 +5,7 @@ import type { OwnerEntry } from "../cluster/owner-graph.js";
 import { operatorNamedBy } from "../cluster/ownership.js";
 import { MAX_REPLICAS } from "./controller.js";
 import { controllerFor } from "./workload.js";
-import type { Deployment } from "../../kube/workloads.js";
+import { templatePathOf, type Deployment } from "../../kube/workloads.js";
 import type { KubeObject } from "../../kube/meta.js";
 
 export interface Survey {
@@ -13,6 +13,8 @@ export interface Survey {
   atRest: ReadonlyMap<string, number>;
   /** All objects with a pod template, but for those workloads and their revisions. */
   others: readonly { id: string; object: KubeObject }[];
+  /** The ids of the owners of pods that have no pod template, or are not in the cluster. */
+  otherOwners: readonly string[];
 }
 
 function podsAtRest(cluster: Cluster, entry: OwnerEntry): number | undefined {
@@ -27,7 +29,9 @@ function podsAtRest(cluster: Cluster, entry: OwnerEntry): number | undefined {
 function survey(cluster: Cluster): Survey {
   const atRest = new Map<string, number>();
   const rest: OwnerEntry[] = [];
+  const otherOwners: string[] = [];
   for (const entry of cluster.owners.all()) {
+    if (entry.groups?.size && !(entry.object && templatePathOf(entry.object))) otherOwners.push(entry.id);
     if (!entry.object || !templatedKind(entry.object.kind)) continue;
     const pods = podsAtRest(cluster, entry);
     if (pods === undefined) rest.push(entry);
@@ -35,7 +39,7 @@ function survey(cluster: Cluster): Survey {
   }
   const others = rest.filter(({ owner }) => !owner || !atRest.has(owner.id));
   // The survey outlasts a trial, which may leave other entries behind.
-  return { atRest, others: others.map(({ id, object }) => ({ id, object: object! })) };
+  return { atRest, otherOwners, others: others.map(({ id, object }) => ({ id, object: object! })) };
 }
 
 export function surveyOf(cluster: Cluster): Survey {

@@ -6,7 +6,14 @@ import { DEFAULT_SCHEDULER, type Profile } from "../../kube/profile.js";
 import { defaultProfile } from "./profiles/default-profile.js";
 import { kubeletAdmission } from "./kubelet.js";
 import { normalized, rangeOf } from "./normalize.js";
-import { passesAll, type Constraint, type Observation, type PluginContext, type Scorer } from "./plugin.js";
+import {
+  passesAll,
+  type Constraint,
+  type Observation,
+  type PluginContext,
+  type Scorer,
+  type Tracker,
+} from "./plugin.js";
 import { compilePhase, type Phase } from "./stages.js";
 import { compileFilters, foreignDoubts, profileDoubts, type NamedFilter } from "./profile-filters.js";
 
@@ -63,6 +70,8 @@ export class CompiledPod {
   private readonly stamp: number;
   private readonly baseStamp: number;
   private seenMovements: number;
+  /** Of the filters, and of the scorers once they are compiled. */
+  private readonly trackers: Tracker[] = [];
   private supposed: Set<Pod> | undefined;
 
   /**
@@ -98,6 +107,7 @@ export class CompiledPod {
     if (!this.direct) allDoubts.push(...profileDoubts(this.context));
     for (const filter of this.filters) {
       for (const constraint of filter.constraints) constraints.push(constraint);
+      if (filter.track) this.trackers.push(filter.track);
       if (filter.doubts) allDoubts.push(...filter.doubts);
       if (filter.reads) reads = reads.concat(filter.reads);
     }
@@ -139,7 +149,9 @@ export class CompiledPod {
   }
 
   private compileScorers(ofSibling?: readonly WeightedScorer[]): WeightedScorer[] {
-    return this.direct ? [] : compilePhase(SCORING, this.context, ofSibling);
+    const scorers = this.direct ? [] : compilePhase(SCORING, this.context, ofSibling);
+    for (const { scorer } of scorers) if (scorer.track) this.trackers.push(scorer.track);
+    return scorers;
   }
 
   /**
@@ -160,9 +172,9 @@ export class CompiledPod {
     const movements = this.cluster.movements.since(this.seenMovements);
     if (!movements) return false;
     this.seenMovements += movements.length;
+    const { trackers } = this;
     for (const { pod, node, delta } of movements) {
-      for (const filter of this.filters) filter.track?.(pod, node, delta, false);
-      for (const { scorer } of this.compiledScorers ?? []) scorer.track?.(pod, node, delta, false);
+      for (const track of trackers) track(pod, node, delta, false);
       onMoved?.(node);
     }
     return true;

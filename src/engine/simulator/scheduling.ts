@@ -1,6 +1,6 @@
 import { budgetState } from "../cluster/budgets.js";
 import type { Cluster } from "../cluster/cluster.js";
-import type { Pod } from "../cluster/pod.js";
+import { draftOf, type Pod } from "../cluster/pod.js";
 import { BERTH_SCHEDULER } from "../../kube/profile.js";
 import { FailedPods } from "../scheduler/failed-pods.js";
 import { gangOf, type Gang } from "../scheduler/gangs/gang.js";
@@ -68,16 +68,13 @@ export class Scheduling {
 
   private bind(waiting: Pod, { node, ties, feasible, doubt }: Placement): void {
     const twin = node.ready ? failingTwin(this.cluster, waiting, node) : undefined;
-    const ready = node.ready && !twin && !failsItsProbe(this.cluster, waiting);
-    const pod: Pod = {
-      ...waiting,
-      nodeName: node.name,
-      nominatedNode: undefined,
-      phase: twin?.phase ?? (node.ready ? "Running" : "Pending"),
-      status: twin ? { ...twin.status, resourceClaimStatuses: waiting.status?.resourceClaimStatuses } : waiting.status,
-      ready,
-      doubt,
-    };
+    const pod = draftOf(waiting);
+    pod.nodeName = node.name;
+    pod.nominatedNode = undefined;
+    pod.phase = twin?.phase ?? (node.ready ? "Running" : "Pending");
+    pod.ready = node.ready && !twin && !failsItsProbe(this.cluster, waiting);
+    pod.doubt = doubt;
+    if (twin) pod.status = { ...twin.status, resourceClaimStatuses: waiting.status?.resourceClaimStatuses };
     this.writer.apply({ type: "put-pod", pod });
     this.writer.record("placed", pod, { ties, feasible });
     this.timers.watch(pod, node);

@@ -159,9 +159,9 @@ function existingAntiAffinityConstraint({ cluster, pod }: PluginContext, hasOwnT
       );
     }
   };
-  const shapes = [...cluster.pods.shapesAimingAt(pod.shape.labels)].filter((shape) =>
-    shape.terms.some((term) => term.anti && termMatches(cluster, term, pod.shape)),
-  );
+  const shapes = cluster.pods
+    .shapesAimingAt(pod.shape.labels)
+    .filter((shape) => shape.terms.some((term) => term.anti && termMatches(cluster, term, pod.shape)));
   forEachPlaced(cluster, shapes, (other, node) => track(other, node, 1, false));
   const constraint: Constraint = {
     plugin: NAME,
