@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { workerEnvironment } from "../src/runtime/worker-environment.js";
 import { hashText } from "../src/util/hash.js";
 import { generateCluster } from "./generate-cluster.js";
 import { writeDump } from "./write-dump.js";
@@ -42,7 +43,10 @@ export const dump = (size, format = "json") =>
   written(`${size.nodes}-${size.pods}.${format}`, () => generateCluster(size));
 
 export function task(...args) {
-  const env = { ...process.env, ...(flags.cpu && { BENCH_CLOCK: "cpu" }) };
+  const env = {
+    ...(args[0] === "loaded" ? workerEnvironment() : process.env),
+    ...(flags.cpu && { BENCH_CLOCK: "cpu" }),
+  };
   return JSON.parse(execFileSync(process.execPath, [TASKS_FILE, ...args.map(String)], { encoding: "utf8", env }));
 }
 

@@ -1,6 +1,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { builtFile, IS_BINARY, WORKER_ARGUMENT } from "../../api/package-files.js";
+import { workerEnvironment } from "../../runtime/worker-environment.js";
 import { UsageError } from "../../util/usage-error.js";
 import type { FromWorker, ToWorker } from "./messages.js";
 
@@ -22,6 +23,7 @@ interface SendOptions {
 export class WorkerProcess {
   private readonly child = fork(IS_BINARY ? WORKER_ARGUMENT : builtFile("serve-worker.js"), {
     serialization: "advanced",
+    env: workerEnvironment(),
   });
   private readonly ended = new AbortController();
 
