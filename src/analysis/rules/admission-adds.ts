@@ -5,8 +5,8 @@ import { workloadRule } from "./shared/workload-rule.js";
 
 export default workloadRule({ id: "admission-adds", evenIfStuck: true }, (subject, { spec }) => {
   const learnt = subject.defaulted.filter(isLearnt);
-  const hasNewPods = [...subject.placed, ...subject.pending].some(({ simulated }) => simulated);
-  if (learnt.length === 0 || !(subject.fromManifest || hasNewPods)) return undefined;
+  const hasNewPods = (): boolean => [...subject.placed, ...subject.pending].some(({ simulated }) => simulated);
+  if (learnt.length === 0 || !(subject.fromManifest || hasNewPods())) return undefined;
   const names = (added: typeof learnt): string => listOf(added.map((it) => describeAddition(spec, it)));
   return subject.report({
     severity: "info",

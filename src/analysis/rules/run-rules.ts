@@ -15,7 +15,7 @@ export function canRun(rule: Rule, hasCluster: boolean): boolean {
 }
 
 // Run all rules on a few workloads at a time, which keeps them in the CPU's cache.
-const SUBJECTS_AT_ONCE = 16;
+const SUBJECTS_AT_ONCE = 32;
 
 /** In the order of the rules. It reports as it goes, so that it can be watched and stopped. */
 function allFindings(context: CheckContext, rules: readonly Rule[]): Finding[] {
@@ -40,6 +40,7 @@ function allFindings(context: CheckContext, rules: readonly Rule[]): Finding[] {
     // `withoutSymptoms` would drop the others' symptoms, which are costly to describe.
     const unexplained = extended(few, { subjects: few.subjects.filter(({ workload }) => !explained.has(workload.id)) });
     for (const rule of rules) if (rule.bySubject && rule.role === "symptom") run(rule, unexplained);
+    for (const subject of few.subjects) subject.shrink();
   }
   for (const rule of rules.filter(({ bySubject }) => !bySubject)) {
     simulator.progress(`judging ${plural(subjects.length, "workload")}: ${rule.id}`);

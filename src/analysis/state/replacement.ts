@@ -32,15 +32,12 @@ export interface Stranded {
   reasons: string[];
 }
 
-const known = new WeakMap<WorkloadState, Stranded[]>();
-
 /**
  * The running pods that would find no node if each alone were deleted now. Only those on `changedNodes` are tried,
  * unless the workload is short of pods already.
  */
 export function strandedPods(outcome: WorkloadState, changedNodes: ReadonlySet<string>): Stranded[] {
-  if (!known.has(outcome)) known.set(outcome, findStranded(outcome, changedNodes));
-  return known.get(outcome)!;
+  return outcome.once(findStranded, changedNodes);
 }
 
 function findStranded(outcome: WorkloadState, changedNodes: ReadonlySet<string>): Stranded[] {

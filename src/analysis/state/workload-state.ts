@@ -28,6 +28,13 @@ function ownersOf(cluster: Cluster, workload: Workload): string[] {
   return [...new Set([workload.id, ...makers, ...children.map(idOf)])];
 }
 
+/** A workload has a few of these, and there are thousands of workloads, so they form a list and not a Map. */
+interface Answer {
+  question: unknown;
+  value: unknown;
+  next: Answer | undefined;
+}
+
 /** A workload's state once the simulation has settled. Valid until the cluster changes; costly parts are lazy. */
 export class WorkloadState {
   readonly cluster: Cluster;
@@ -50,6 +57,7 @@ export class WorkloadState {
   private creation: Creation | undefined;
   private knownCompiled: CompiledPod | null | undefined;
   private knownScaleUp: ScaleUp | null | undefined;
+  private answers: Answer | undefined;
 
   constructor(
     protected readonly simulator: Simulator,
@@ -77,6 +85,19 @@ export class WorkloadState {
       it === this.workload ? this : this.about(it),
     );
     return this.knownParts as this[];
+  }
+
+  /** What `derive` gives, worked out once. Pass the same function each time. */
+  once<T, More extends unknown[]>(derive: (state: WorkloadState, ...more: More) => T, ...more: More): T {
+    for (let it = this.answers; it; it = it.next) if (it.question === derive) return it.value as T;
+    const value = derive(this, ...more);
+    this.answers = { question: derive, value, next: this.answers };
+    return value;
+  }
+
+  /** Lets go of what is large and can be worked out again. A workload with waiting pods will be asked again. */
+  shrink(): void {
+    if (this.pending.length === 0) this.knownCompiled = this.knownHomes = this.creation = undefined;
   }
 
   protected about(part: Workload): WorkloadState {

@@ -27,6 +27,7 @@ export type Change =
 interface PodNote {
   slot: PodSlot;
   pod: Pod | undefined;
+  node: NodeState | undefined;
   notedAt: number;
 }
 
@@ -185,22 +186,23 @@ export class Cluster {
     };
   }
 
-  private restore({ slot, pod, notedAt }: PodNote): void {
+  private restore({ slot, pod, node, notedAt }: PodNote): void {
     slot.notedAt = notedAt;
-    this.replacePod(slot, pod);
+    this.replacePod(slot, pod, node);
   }
 
-  private replacePod(slot: PodSlot, after: Pod | undefined): void {
+  /** @param node The one that `after` is bound to, if that is known. */
+  private replacePod(slot: PodSlot, after: Pod | undefined, node?: NodeState): void {
     const { journal } = this;
     const { pod: before, notedAt } = slot;
     if (before && before === after) return;
     if (journal && notedAt !== journal.depth) {
-      journal.pods.push({ slot, pod: before, notedAt });
+      journal.pods.push({ slot, pod: before, node: slot.node, notedAt });
       slot.notedAt = journal.depth;
     }
     const from = slot.home;
     if (before?.nodeName !== after?.nodeName)
-      slot.node = after?.nodeName === undefined ? undefined : this.slots.get(after.nodeName);
+      slot.node = after?.nodeName === undefined ? undefined : (node ?? this.slots.get(after.nodeName));
     this.pods.replace(slot, after);
     const to = slot.home;
     if (from) from.account(before!, -1);

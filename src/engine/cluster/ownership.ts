@@ -117,5 +117,6 @@ export function groupsBelow({ owners }: Cluster, id: string): ShapePods[] {
   for (const group of own) groups.push(group);
   for (const child of children)
     if (REVISION_KINDS.includes(child.object!.kind)) for (const group of child.groups ?? NO_ITEMS) groups.push(group);
-  return groups;
+  // A list that was pushed to has room for sixteen more, and thousands of these are kept.
+  return groups.slice();
 }

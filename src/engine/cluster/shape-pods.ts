@@ -45,6 +45,7 @@ export class ShapePods {
   unsteady = 0;
   /** In no order. */
   waiting: PodSlot[] | undefined = undefined;
+  private size = 0;
   private first: PodSlot | undefined = undefined;
   private last: PodSlot | undefined = undefined;
   private listed: readonly Pod[] | undefined = undefined;
@@ -60,8 +61,8 @@ export class ShapePods {
   get pods(): readonly Pod[] {
     if (this.listed) return this.listed;
     if (this.first && this.first === this.last) return [this.first.pod!];
-    const pods: Pod[] = [];
-    for (let slot = this.first; slot; slot = slot.next) pods.push(slot.pod!);
+    const pods = new Array<Pod>(this.size);
+    for (let slot = this.first, at = 0; slot; slot = slot.next) pods[at++] = slot.pod!;
     return (this.listed = pods);
   }
 
@@ -89,6 +90,7 @@ export class ShapePods {
 
   join(slot: PodSlot): void {
     this.beforeChange();
+    this.size++;
     slot.group = this;
     slot.previous = this.last;
     if (this.last) this.last.next = slot;
@@ -98,6 +100,7 @@ export class ShapePods {
 
   leave(slot: PodSlot): void {
     const { previous, next } = slot;
+    this.size--;
     if (previous) previous.next = next;
     else this.first = next;
     if (next) next.previous = previous;

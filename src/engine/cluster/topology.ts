@@ -39,13 +39,22 @@ export function buildTopology(key: string, nodes: Iterable<NodeState>, slots: nu
   };
 }
 
-/** A number per domain of one topology. Sparse, since a workload's pods are on few of a cluster's hosts. */
+const FEW_DOMAINS = 32;
+
+/** A number per domain of one topology. */
 export class DomainTally {
   /** Where each node is its own domain: those whose count may not be zero. */
   readonly touched: NodeState[] = [];
-  private readonly counts = new Map<number, number>();
+  /** For zones and the like. */
+  private readonly dense: number[] | undefined;
+  /** A workload's pods are on few of a cluster's hosts. */
+  private readonly sparse: Map<number, number> | undefined;
 
-  constructor(readonly topology: Topology) {}
+  constructor(readonly topology: Topology) {
+    const { values, perNode } = topology;
+    this.dense = !perNode && values.length <= FEW_DOMAINS ? values.map(() => 0) : undefined;
+    this.sparse = this.dense ? undefined : new Map();
+  }
 
   covers(node: NodeState): boolean {
     return this.topology.domainOf[node.id] !== NO_DOMAIN;
@@ -57,17 +66,20 @@ export class DomainTally {
   }
 
   in(domain: number): number {
-    return this.counts.get(domain) ?? 0;
+    if (domain === NO_DOMAIN) return 0;
+    return this.dense ? this.dense[domain]! : (this.sparse!.get(domain) ?? 0);
   }
 
   add(node: NodeState, amount: number): void {
-    const { size } = this.counts;
+    const size = this.sparse?.size;
     this.addIn(this.topology.domainOf[node.id]!, amount);
-    if (this.topology.perNode && this.counts.size > size) this.touched.push(node);
+    if (this.topology.perNode && this.sparse!.size !== size) this.touched.push(node);
   }
 
   addIn(domain: number, amount: number): void {
-    if (domain !== NO_DOMAIN) this.counts.set(domain, this.in(domain) + amount);
+    if (domain === NO_DOMAIN) return;
+    if (this.dense) this.dense[domain]! += amount;
+    else this.sparse!.set(domain, this.in(domain) + amount);
   }
 
   /** Nodes with the same mark have the same count, and keep it until a pod moves on one of them. */

@@ -156,7 +156,7 @@ export function findWorkload(cluster: Cluster, id: string): Workload | undefined
 export interface Replicas {
   desired: number;
   /** Active pods of the current template, placed or not. */
-  current: Pod[];
+  current: readonly Pod[];
   /** Active pods of earlier templates. */
   old: readonly Pod[];
   /** `current` by shape, if those are all of its pods, and all are bound for sure and ready. */
@@ -189,12 +189,13 @@ export function replicasOfWorkload(cluster: Cluster, workload: Workload): Replic
   }
   const groups = groupsBelow(cluster, id);
   const areSteady = groups.every(({ unsteady }) => unsteady === 0);
-  const active = areSteady ? podsIn(groups) : podsIn(groups).filter(isActive);
+  const all = groups.length === 1 ? groups[0]!.pods : podsIn(groups);
+  const active = areSteady ? all : all.filter(isActive);
   const desired = controller.desired(cluster, object);
   const current = controller.currentPods(cluster, object);
   // As a rule no rollout is under way, and the two lists are the same.
   if (active.length === current.length && active.every((pod, at) => pod === current[at]))
-    return { desired, current, old: NONE, steady: areSteady ? groups : undefined };
+    return { desired, current: active, old: NONE, steady: areSteady ? groups : undefined };
   const isCurrent = new Set(current);
   return { desired, current, old: active.filter((pod) => !isCurrent.has(pod)) };
 }

@@ -7,6 +7,7 @@ export class WorkQueue {
   private due = new Set<string>();
   /** Only the first of its replicas need wake an owner. */
   private wokenOwners = new Set<string>();
+  private lastOwner: string | undefined;
 
   constructor(private readonly cluster: Cluster) {}
 
@@ -23,14 +24,21 @@ export class WorkQueue {
   }
 
   wakeOwner(id: string): void {
+    if (id === this.lastOwner) return;
+    this.lastOwner = id;
     if (this.wokenOwners.has(id)) return;
     this.wokenOwners.add(id);
     this.wake(id);
   }
 
   forgetTouched(): void {
-    this.wokenOwners = new Set();
+    this.forgetOwners();
     this.touched.clear();
+  }
+
+  private forgetOwners(): void {
+    this.wokenOwners = new Set();
+    this.lastOwner = undefined;
   }
 
   /**
@@ -44,7 +52,7 @@ export class WorkQueue {
     const turns: [string[], string[], string[]] = [[], [], []];
     for (const id of this.due)
       if (id !== first) turns[refused.has(id) ? 2 : id.startsWith("ReplicaSet/") ? 0 : 1].push(id);
-    this.wokenOwners = new Set();
+    this.forgetOwners();
     this.due = new Set();
     return (first === undefined ? [] : [first]).concat(turns[0].sort(), turns[1].sort(), turns[2].sort());
   }

@@ -3,19 +3,16 @@ import { CompiledPod } from "../../../engine/scheduler/compiled-pod.js";
 import type { WorkloadState } from "../../state/workload-state.js";
 import { mustSurge } from "../../../engine/controllers/workload.js";
 
-const verdicts = new WeakMap<WorkloadState, boolean>();
-
 /** A rollout that must surge has stopped, and only the workload's own old pods are in the way. */
 export function isDeadlocked(outcome: WorkloadState): boolean {
-  if (!verdicts.has(outcome)) verdicts.set(outcome, judge(outcome));
-  return verdicts.get(outcome)!;
+  return outcome.old.length > 0 && outcome.once(judge);
 }
 
 function judge(outcome: WorkloadState): boolean {
   const { cluster, workload, old, pending, refusal } = outcome;
   const waiting = pending[0];
   const overQuota = refusal.length > 0 && refusal.every(({ passing }) => passing);
-  if (old.length === 0 || (!waiting && !overQuota) || !mustSurge(cluster, workload)) return false;
+  if ((!waiting && !overQuota) || !mustSurge(cluster, workload)) return false;
   if (outcome.needsNode > 0) return false;
   const { next } = outcome;
   return cluster.trial(() => {

@@ -18,11 +18,8 @@ export interface Skew {
   amount: number;
 }
 
-const known = new WeakMap<WorkloadState, Skew[]>();
-
 export function skewsOf(outcome: WorkloadState): Skew[] {
-  if (!known.has(outcome)) known.set(outcome, findSkews(outcome));
-  return known.get(outcome)!;
+  return outcome.once(findSkews);
 }
 
 function findSkews(outcome: WorkloadState): Skew[] {

@@ -17,6 +17,7 @@ import {
   termMatches,
 } from "./affinity-terms.js";
 import { memoized } from "../../../util/memo.js";
+import { NONE } from "../../../util/those.js";
 
 const NAME = "InterPodAffinity";
 
@@ -109,7 +110,8 @@ function affinityConstraint({ cluster, pod }: PluginContext, terms: AffinityTerm
 function antiAffinityConstraint({ cluster }: PluginContext, term: AffinityTerm): Tracked {
   const matches = (shape: PodShape): boolean => termMatches(cluster, term, shape);
   const tally = new DomainTally(cluster.topology(term.topologyKey));
-  const neighbours = neighbourFinder(cluster, term.topologyKey, matches);
+  let finder: ((node: NodeState) => Pod[]) | undefined;
+  const neighbours = (node: NodeState): Pod[] => (finder ??= neighbourFinder(cluster, term.topologyKey, matches))(node);
   forEachPlaced(cluster, shapesMatchingTerm(cluster, term), (_, node) => tally.add(node, 1));
   const constraint: Constraint = {
     plugin: NAME,
@@ -143,7 +145,9 @@ function existingAntiAffinityConstraint({ cluster, pod }: PluginContext, hasOwnT
     shape.terms.filter((term) => term.anti && term.weight === undefined && termMatches(cluster, term, pod.shape)),
   );
   const tallies = new TalliesByKey(cluster);
-  const finders = new Map<string, (node: NodeState) => Pod[]>();
+  const finderFor = memoized((key: string) =>
+    neighbourFinder(cluster, key, (shape) => repelling(shape).some((term) => term.topologyKey === key)),
+  );
   let placedRepellers = 0;
   const track: Tracker = (other, node, delta, supposed) => {
     // Upstream skips this filter if no term involves a placed pod, and so ignores a nominated pod's terms.
@@ -152,11 +156,6 @@ function existingAntiAffinityConstraint({ cluster, pod }: PluginContext, hasOwnT
     for (const { topologyKey: key } of repelling(other.shape)) {
       if (!supposed && cluster.topology(key).domainOf[node.id] !== NO_DOMAIN) placedRepellers += delta;
       tallies.add(key, node, delta);
-      if (finders.has(key)) continue;
-      finders.set(
-        key,
-        neighbourFinder(cluster, key, (shape) => repelling(shape).some((term) => term.topologyKey === key)),
-      );
     }
   };
   const shapes = cluster.pods
@@ -174,7 +173,7 @@ function existingAntiAffinityConstraint({ cluster, pod }: PluginContext, hasOwnT
     affectedBy: ({ shape }) => shape.terms.length > 0 && repelling(shape).length > 0,
     check: (node) => tallies.sumAt(node) <= 0,
     observe(node) {
-      const pods = [...new Set([...finders.values()].flatMap((find) => find(node)))];
+      const pods = [...new Set(tallies.tallies.flatMap(({ topology }) => finderFor(topology.key)(node)))];
       const term = pods[0] && repelling(pods[0].shape)[0];
       const detail = term ? ` ${describeTarget(term)} out of its ${term.topologyKey}` : " this pod away";
       return {
@@ -194,11 +193,15 @@ export const interPodAffinity: Plugin = {
   name: NAME,
   filter(context) {
     const required = incomingTerms(context.cluster, context.pod.shape).filter((term) => term.weight === undefined);
+    if (required.length === 0) {
+      const { constraint, track } = existingAntiAffinityConstraint(context, false);
+      return { constraints: [constraint], doubts: NONE, track };
+    }
     const attracting = required.filter((term) => !term.anti);
     const parts = [
       ...(attracting.length > 0 ? [affinityConstraint(context, attracting)] : []),
       ...required.filter((term) => term.anti).map((term) => antiAffinityConstraint(context, term)),
-      existingAntiAffinityConstraint(context, required.length > 0),
+      existingAntiAffinityConstraint(context, true),
     ];
     return {
       constraints: parts.map(({ constraint }) => constraint),

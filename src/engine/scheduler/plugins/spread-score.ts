@@ -23,8 +23,8 @@ class SoftSpread {
   readonly tally: DomainTally;
   private weight = 0;
   private round = 0;
-  /** By domain: the last call of `weigh` that counted it. */
-  private readonly seenIn = new Map<number, number>();
+  /** By domain, from `NO_DOMAIN` on: the last call of `weigh` that counted it. */
+  private readonly seenIn: number[] = [];
   private readonly byHost: boolean;
   /** Upstream files nodes without the label under the empty value. */
   private readonly unlabelled: number;
@@ -65,8 +65,8 @@ class SoftSpread {
       const domain = domainOf[node.id]!;
       const shared = domain === NO_DOMAIN ? this.unlabelled : domain;
       if (this.byHost || (perNode && domain !== NO_DOMAIN)) domains += sizes?.[at] ?? 1;
-      else if (this.seenIn.get(shared) !== round) {
-        this.seenIn.set(shared, round);
+      else if (this.seenIn[shared - NO_DOMAIN] !== round) {
+        this.seenIn[shared - NO_DOMAIN] = round;
         domains++;
       }
     }
