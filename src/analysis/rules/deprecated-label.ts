@@ -15,6 +15,8 @@ export default workloadRule(
   },
   function* (subject, shape, { hasCluster }) {
     const { cluster } = subject;
+    const { nodeSelector, affinity, topologySpreadConstraints } = shape.spec;
+    if (!nodeSelector && !affinity && !topologySpreadConstraints) return;
     const preferred = (shape.spec.affinity?.nodeAffinity?.[PREFERRED] ?? []).flatMap(({ preference }, index) =>
       entriesAt(preference, ["spec", "affinity", "nodeAffinity", PREFERRED, index, "preference"]),
     );

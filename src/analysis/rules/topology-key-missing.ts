@@ -19,14 +19,15 @@ function effectOf({ type, required }: TopologyTerm): string {
 export default workloadRule({ id: "topology-key-missing" }, function* (subject, shape) {
   const { cluster } = subject;
   const { spec } = shape;
-  const told = new Set<string>();
+  const told: string[] = [];
   for (const term of spec.nodeName ? [] : topologyTermsOf(shape)) {
     const { key, path, required, type } = term;
+    if (cluster.topology(key).complete) continue;
     const lacking = perNodes(cluster, ["lacking", selectionOf(spec), spec.tolerations, key], () =>
       openNodes(cluster, spec).filter(({ labels }) => labelOf(labels, key) === undefined),
     );
-    if (lacking.length === 0 || told.has(key)) continue;
-    told.add(key);
+    if (lacking.length === 0 || told.includes(key)) continue;
+    told.push(key);
     const isTotal = lacking.length === openNodes(cluster, spec).length;
     const misses = missesOf(cluster, { key, operator: "Exists" });
     // Many charts prefer zone anti-affinity by default, which is harmless in a cluster without zones.

@@ -23,10 +23,24 @@ export function historiesOf(events: readonly PodEvent[]): Map<string, History> {
   for (const event of events) {
     let history = histories.get(event.workloadId);
     if (!history)
-      histories.set(event.workloadId, (history = { events: [], removedShapes: [], change: 0, lowestChange: 0 }));
+      histories.set(
+        event.workloadId,
+        (history = {
+          events: [],
+          removedShapes: [],
+          change: 0,
+          lowestChange: 0,
+          lowPoint: undefined,
+          moves: undefined,
+        }),
+      );
     history.events.push(event);
     const { shape } = event.pod;
-    if (event.type === "removed" && history.removedShapes.at(-1) !== shape) history.removedShapes.push(shape);
+    if (event.type === "removed" && history.removedShapes.at(-1) !== shape) {
+      // A push would make room for sixteen more, and nearly always there is one.
+      if (history.removedShapes.length === 0) history.removedShapes = [shape];
+      else history.removedShapes.push(shape);
+    }
     if (event.pod.ready && !event.pod.terminating) history.change += event.type === "placed" ? 1 : -1;
     if (history.change >= history.lowestChange) continue;
     history.lowestChange = history.change;

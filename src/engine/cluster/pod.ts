@@ -33,25 +33,38 @@ export interface Pod {
   readonly object?: PodObject;
 }
 
+type Basic = "id" | "name" | "shape" | "nodeName" | "phase" | "ready" | "createdAt";
+
+type Draft = Omit<Pod, Basic> & { -readonly [Field in keyof Pick<Pod, Basic>]: Pod[Field] };
+
+/** Whether it has no more than the basics, as nearly every simulated pod. */
+function isPlain(pod: Pod): boolean {
+  const { pinnedTo, nominatedNode, finalizers, startedAt, doubt, ips, annotations, status, object } = pod;
+  const rest = pinnedTo ?? nominatedNode ?? finalizers ?? startedAt ?? doubt ?? ips ?? annotations ?? status ?? object;
+  return rest === undefined && pod.simulated === true && !pod.terminating;
+}
+
 /**
- * A record to change before it is put, for code that runs for every pod. A spread would give each such place a hidden
- * class of its own, and more than four of them slow down all code that reads a pod.
+ * A copy whose basics may be changed before it is put, for code that runs for every pod. A spread would give each such
+ * place a hidden class of its own, and more than four of them slow down all code that reads a pod.
  */
-export function draftOf(pod: Pod): { -readonly [Field in keyof Pod]: Pod[Field] } {
+export function draftOf(pod: Pod): Draft {
+  const { id, name, shape, nodeName, phase, ready, createdAt, simulated } = pod;
+  if (isPlain(pod)) return { id, name, shape, nodeName, phase, ready, createdAt, simulated };
   return {
-    id: pod.id,
-    name: pod.name,
-    shape: pod.shape,
-    nodeName: pod.nodeName,
+    id,
+    name,
+    shape,
+    nodeName,
     pinnedTo: pod.pinnedTo,
     nominatedNode: pod.nominatedNode,
-    phase: pod.phase,
-    ready: pod.ready,
+    phase,
+    ready,
     terminating: pod.terminating,
     finalizers: pod.finalizers,
-    createdAt: pod.createdAt,
+    createdAt,
     startedAt: pod.startedAt,
-    simulated: pod.simulated,
+    simulated,
     doubt: pod.doubt,
     ips: pod.ips,
     annotations: pod.annotations,

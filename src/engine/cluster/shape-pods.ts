@@ -66,6 +66,11 @@ export class ShapePods {
     return (this.listed = pods);
   }
 
+  /** Unlike `pods`, it keeps no list. */
+  addTo(pods: Pod[]): void {
+    for (let slot = this.first; slot; slot = slot.next) pods.push(slot.pod!);
+  }
+
   asOfNow(): PodsAsOf {
     return (this.moment ??= new PodsAsOf(this));
   }
@@ -138,6 +143,6 @@ function isSteady(pod: Pod): boolean {
 
 export function podsIn(groups: Iterable<ShapePods>): Pod[] {
   const pods: Pod[] = [];
-  for (const group of groups) for (const pod of group.pods) pods.push(pod);
+  for (const group of groups) group.addTo(pods);
   return pods;
 }

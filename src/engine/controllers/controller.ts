@@ -52,9 +52,12 @@ export interface Controller<T extends KubeObject = KubeObject> {
 
 export function activePodsOf(cluster: Cluster, owner: KubeObject): Pod[] {
   const pods: Pod[] = [];
-  for (const group of cluster.pods.groupsOwnedBy(idOf(owner)))
-    for (const pod of group.pods) if (group.unsteady === 0 || isActive(pod)) pods.push(pod);
-  return pods;
+  let areSteady = true;
+  for (const group of cluster.pods.groupsOwnedBy(idOf(owner))) {
+    group.addTo(pods);
+    areSteady &&= group.unsteady === 0;
+  }
+  return areSteady ? pods : pods.filter(isActive);
 }
 
 export function activeCountOf(cluster: Cluster, owner: KubeObject): number {

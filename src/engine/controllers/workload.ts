@@ -189,13 +189,13 @@ export function replicasOfWorkload(cluster: Cluster, workload: Workload): Replic
   }
   const groups = groupsBelow(cluster, id);
   const areSteady = groups.every(({ unsteady }) => unsteady === 0);
-  const all = groups.length === 1 ? groups[0]!.pods : podsIn(groups);
+  const all = podsIn(groups);
   const active = areSteady ? all : all.filter(isActive);
   const desired = controller.desired(cluster, object);
   const current = controller.currentPods(cluster, object);
   // As a rule no rollout is under way, and the two lists are the same.
   if (active.length === current.length && active.every((pod, at) => pod === current[at]))
-    return { desired, current: active, old: NONE, steady: areSteady ? groups : undefined };
+    return { desired, current: current.slice(), old: NONE, steady: areSteady ? groups : undefined };
   const isCurrent = new Set(current);
   return { desired, current, old: active.filter((pod) => !isCurrent.has(pod)) };
 }

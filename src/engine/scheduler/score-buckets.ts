@@ -87,16 +87,10 @@ export class ScoreBuckets {
       this.byKey.set(key, (bucket = new ScoreBucket(this.buckets.length)));
       this.buckets.push(bucket);
     }
-    const { leaders } = bucket;
-    const score = this.absoluteScores[id]!;
     this.bucketOf[id] = bucket.index + 1;
     bucket.added.push(id);
     bucket.size++;
-    if (leaders.length === 0 || score < bucket.top) return;
-    if (score > bucket.top) {
-      bucket.top = score;
-      bucket.leaders = [id];
-    } else leaders.splice(leaders.findLastIndex((other) => this.order[other]! > this.order[id]!) + 1, 0, id);
+    if (bucket.leaders.length > 0) this.offer(bucket, id);
   }
 
   /** Does nothing if the node is in no bucket. */
@@ -129,15 +123,25 @@ export class ScoreBuckets {
     }
     const leaders = new Array<number>(count);
     for (let at = 0; at < count; at++) leaders[at] = found[at]!;
-    const rivals = added.filter((id) => bucketOf[id] === number && absoluteScores[id]! >= top);
-    for (const id of rivals) top = Math.max(top, absoluteScores[id]!);
     bucket.top = top;
-    bucket.leaders =
-      rivals.length === 0
-        ? leaders
-        : [...new Set([...leaders, ...rivals])]
-            .filter((id) => absoluteScores[id] === top)
-            .sort((a, b) => order[b]! - order[a]!);
+    bucket.leaders = leaders;
+    for (const id of added) if (bucketOf[id] === number) this.offer(bucket, id);
+  }
+
+  /** Makes the node a leader if it is as good as they are. */
+  private offer(bucket: ScoreBucket, id: number): void {
+    const { order } = this;
+    const { leaders } = bucket;
+    const score = this.absoluteScores[id]!;
+    if (score < bucket.top) return;
+    if (score > bucket.top) {
+      bucket.top = score;
+      bucket.leaders = [id];
+      return;
+    }
+    let at = leaders.length;
+    while (at > 0 && order[leaders[at - 1]!]! < order[id]!) at--;
+    if (at === 0 || leaders[at - 1] !== id) leaders.splice(at, 0, id);
   }
 
   /** Drops the ids of removed nodes, so that a long series of placements does not slow down. */

@@ -68,13 +68,14 @@ export class Scheduling {
 
   private bind(waiting: Pod, { node, ties, feasible, doubt }: Placement): void {
     const twin = node.ready ? failingTwin(this.cluster, waiting, node) : undefined;
-    const pod = draftOf(waiting);
+    const status = twin
+      ? { ...twin.status, resourceClaimStatuses: waiting.status?.resourceClaimStatuses }
+      : waiting.status;
+    const isUsual = !twin && doubt === waiting.doubt && waiting.nominatedNode === undefined;
+    const pod = draftOf(isUsual ? waiting : { ...waiting, nominatedNode: undefined, doubt, status });
     pod.nodeName = node.name;
-    pod.nominatedNode = undefined;
     pod.phase = twin?.phase ?? (node.ready ? "Running" : "Pending");
     pod.ready = node.ready && !twin && !failsItsProbe(this.cluster, waiting);
-    pod.doubt = doubt;
-    if (twin) pod.status = { ...twin.status, resourceClaimStatuses: waiting.status?.resourceClaimStatuses };
     this.writer.apply({ type: "put-pod", pod });
     this.writer.record("placed", pod, { ties, feasible });
     this.timers.watch(pod, node);

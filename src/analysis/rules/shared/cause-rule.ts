@@ -85,16 +85,18 @@ export function causeRule(id: CauseKind): Rule {
     id,
     role: "cause",
     bySubject: true,
-    *check(context) {
+    check(context) {
+      const reports: Violation[] = [];
       for (const subject of context.subjects) {
         for (const cause of subject.causes) {
           if (cause.kind !== id || isDeadlocked(subject)) continue;
           const report = causeReport(subject, cause);
           const { age } = waitingOf(context, subject, ({ nodeName }) => !nodeName);
           if (age >= MINUTE) report.details.push(`a pod has been Pending for ${formatAge(age)}`);
-          yield report;
+          reports.push(report);
         }
       }
+      return reports;
     },
   };
 }

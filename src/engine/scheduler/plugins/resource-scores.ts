@@ -117,7 +117,8 @@ export function fitScorer(context: PluginContext): Scorer {
   };
   const addUsual: AddScores = (ids, weight, sums) => {
     const { loads } = cluster;
-    const [cpu, memory] = [demands[0]!.amount, demands[1]!.amount];
+    const cpu = demands[0]!.amount;
+    const memory = demands[1]!.amount;
     for (let at = 0; at < ids.length; at++) {
       const id = ids[at]!;
       const cpus = loads.allocatable(id, CPU);
@@ -176,7 +177,8 @@ export const balancedAllocation: Plugin = {
     };
     return loadScorer(context, demands, score, (ids, weight, sums) => {
       const { loads } = cluster;
-      const [cpu, memory] = [demands[0]!.amount, demands[1]!.amount];
+      const cpu = demands[0]!.amount;
+      const memory = demands[1]!.amount;
       for (let at = 0; at < ids.length; at++) {
         const id = ids[at]!;
         const cpus = loads.allocatable(id, CPU);
