@@ -52,15 +52,16 @@ function partialMatch(
 ): Violation | undefined {
   const { cluster } = subject;
   const { requirement, path } = written;
-  const wanted = formatRequirement(requirement);
   const misses = slipsOf(cluster, requirement).filter(
     ({ actual }) => !all.some((other) => other.requirement.key === actual),
   );
+  const drifts = labelDriftsOf(cluster, requirement.key);
+  if (misses.length + drifts.length === 0) return undefined;
   const matching = nodesMeeting(cluster, requirement);
   if (misses[0]) {
     return subject.report({
       severity: "warning",
-      message: `${wanted} just misses ${namesOf(misses[0].nodes)}`,
+      message: `${formatRequirement(requirement)} just misses ${namesOf(misses[0].nodes)}`,
       details: [
         ...evidenceLines(misses.slice(0, 2).map(missEvidence)),
         matching.length > 0
@@ -75,14 +76,12 @@ function partialMatch(
   // A DaemonSet that covers most of a pool is probably meant for all of it.
   const isGap = ({ newer, holders, others }: Drift): boolean =>
     newer === "lack" || (subject.isDaemonSet && !newer && holders.length > others.length);
-  const drift = labelDriftsOf(cluster, requirement.key).find(
-    (it) => isGap(it) && it.holders.some((node) => matching.includes(node)),
-  );
+  const drift = drifts.find((it) => isGap(it) && it.holders.some((node) => matching.includes(node)));
   return (
     drift &&
     subject.report({
       severity: "warning",
-      message: `${drift.newer ? "the newer" : "some"} nodes of pool ${drift.pool.value} lack ${wanted}`,
+      message: `${drift.newer ? "the newer" : "some"} nodes of pool ${drift.pool.value} lack ${formatRequirement(requirement)}`,
       details: [
         `${namesWith(drift.holders)} it; ${namesWith(drift.others, "does", "do")} not`,
         subject.isDaemonSet

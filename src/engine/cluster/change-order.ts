@@ -6,13 +6,21 @@ export class ChangeOrder {
   count = 0;
   private latest = NONE;
   private listed = new Int32Array(0);
-  private readonly changedAt: number[] = [];
-  private readonly older: number[] = [];
-  private readonly newer: number[] = [];
+  private changedAt = new Float64Array(0);
+  private older = new Int32Array(0);
+  private newer = new Int32Array(0);
+
+  private widen(size: number): void {
+    const { changedAt, older, newer } = this;
+    this.listed = new Int32Array(size);
+    (this.changedAt = new Float64Array(size)).set(changedAt);
+    (this.older = new Int32Array(size).fill(NONE)).set(older);
+    (this.newer = new Int32Array(size).fill(NONE)).set(newer);
+  }
 
   note(id: number): void {
+    if (id >= this.older.length) this.widen(2 * id + 16);
     const { changedAt, older, newer, latest } = this;
-    while (changedAt.length <= id) for (const list of [changedAt, older, newer]) list.push(NONE);
     changedAt[id] = this.count++;
     if (id === latest) return;
     if (older[id] !== NONE) newer[older[id]!] = newer[id]!;
@@ -25,9 +33,7 @@ export class ChangeOrder {
 
   /** Those that have changed since `count` was `then`, the latest first. Valid until the next call. */
   since(then: number): Int32Array {
-    const { changedAt, older } = this;
-    if (this.listed.length < changedAt.length) this.listed = new Int32Array(2 * changedAt.length);
-    const { listed } = this;
+    const { changedAt, older, listed } = this;
     let count = 0;
     for (let id = this.latest; id !== NONE && changedAt[id]! >= then; id = older[id]!) listed[count++] = id;
     return listed.subarray(0, count);

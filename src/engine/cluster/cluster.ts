@@ -20,7 +20,8 @@ import { PodSlots } from "./pod-slots.js";
 export type Change =
   | { type: "put"; object: KubeObject }
   | { type: "delete"; id: string }
-  | { type: "put-pod"; pod: Pod }
+  /** `node` is the pod's, and spares looking for it. */
+  | { type: "put-pod"; pod: Pod; node?: NodeState }
   | { type: "delete-pod"; id: string };
 
 /** What a slot held before a trial. */
@@ -154,7 +155,7 @@ export class Cluster {
 
   apply(change: Change): void {
     this.ofThisState = undefined;
-    if (change.type === "put-pod") this.replacePod(this.podSlots.slotFor(change.pod.id), change.pod);
+    if (change.type === "put-pod") this.replacePod(this.podSlots.slotFor(change.pod.id), change.pod, change.node);
     else if (change.type === "delete-pod") this.replacePod(this.podSlots.slotFor(change.id), undefined);
     else if (change.type === "put") this.replaceObject(idOf(change.object), change.object);
     else this.replaceObject(change.id, undefined);

@@ -26,7 +26,8 @@ export class NodeState {
   /** A node that reports no conditions at all, as in a hand-written file, counts as ready. */
   ready = true;
   allocatable: number[] = [];
-  readonly requested: number[] = [0, 0, 0, 0];
+  /** Of the resources that `loads` has no column for. */
+  private readonly untabled: number[] = [0, 0, 0, 0];
   /** The length of `pods`, one memory access nearer. */
   podCount = 0;
   /** The same for the allocatable pods. */
@@ -67,10 +68,10 @@ export class NodeState {
 
   account(pod: Pod, delta: 1 | -1): void {
     const { requests, scoredCpu, scoredMemory, hostPorts } = pod.shape;
-    const { id, loads, requested } = this;
+    const { id, loads } = this;
     for (const { index, amount } of requests) {
-      grow(requested, index)[index]! += delta * amount;
       if (isTabled(index)) loads.add(id, index, delta * amount, 0);
+      else grow(this.untabled, index)[index]! += delta * amount;
     }
     loads.add(id, CPU, 0, delta * scoredCpu);
     loads.add(id, MEMORY, 0, delta * scoredMemory);
@@ -86,15 +87,24 @@ export class NodeState {
 
   /** Takes all pods off it. */
   empty(): void {
-    this.requested.fill(0);
+    this.untabled.fill(0);
     this.loads.empty(this.id);
     this.podCount = this.pods.length = 0;
     this.podsWithHostPorts.clear();
   }
 
+  requestedOf(resource: number): number {
+    return isTabled(resource) ? this.loads.requested(this.id, resource) : (this.untabled[resource] ?? 0);
+  }
+
+  /** A new list each time. */
+  get requested(): number[] {
+    return this.untabled.map((_, resource) => this.requestedOf(resource));
+  }
+
   free(resource: number): number {
     if (isTabled(resource)) return this.loads.allocatable(this.id, resource) - this.loads.requested(this.id, resource);
-    return (this.allocatable[resource] ?? 0) - (this.requested[resource] ?? 0);
+    return (this.allocatable[resource] ?? 0) - (this.untabled[resource] ?? 0);
   }
 }
 

@@ -98,7 +98,7 @@ export function columnOfScorer(cluster: Cluster, { name, scorer }: WeightedScore
 /** The current verdicts of a constraint that is shared. */
 export function verdictsOf(cluster: Cluster, constraint: Constraint): Column {
   const column = sharedColumn(cluster, constraint.code, constraint.key!, constraint.scope);
-  column.refresh(cluster, (node) => constraint.check(node));
+  column.refresh(cluster, constraint.check);
   return column;
 }
 

@@ -83,7 +83,7 @@ export interface Constraint {
   /** In place of `seesLabels`: `observe` reads only how much the node has of this resource, in all and free. */
   seesResource?: number;
   /** The only source of the verdict. It runs for every node, so it must not allocate. */
-  check(node: NodeState): boolean;
+  check: (node: NodeState) => boolean;
   /** Asked only about a node that fails `check`. */
   observe(node: NodeState): Observation;
 }

@@ -73,6 +73,8 @@ interface Scratch {
  */
 export class Shortlist {
   private readonly byNode: Constraint[] = [];
+  /** Those of `byNode` that the partition has not judged. */
+  private readonly byLoad: Constraint[];
   private readonly byCluster: Constraint[] = [];
   /** `absolute` scorers depend on one node and need no normalising. All others are `relative`. */
   private readonly absolute: WeightedScorer[] = [];
@@ -97,6 +99,7 @@ export class Shortlist {
     this.scratch = spent?.scratch ?? { open: [], heads: [], sizes: [], totals: [], raws: [] };
     const { constraints, scorers } = compiled;
     for (const it of constraints) (it.scope === "cluster" ? this.byCluster : this.byNode).push(it);
+    this.byLoad = this.byNode.filter((it) => !isStatic(it));
     this.counting = [...this.byCluster];
     for (const entry of scorers) {
       const { scope, normalization } = entry.scorer;
@@ -169,7 +172,7 @@ export class Shortlist {
     this.followNominations();
     for (const node of this.moved) {
       buckets.remove(node.id);
-      if (!passesAll(this.byNode, node)) continue;
+      if (buckets.partition.classOf[node.id] === 0 || !passesAll(this.byLoad, node)) continue;
       buckets.absoluteScores[node.id] = weightedSum(this.absolute, node);
       buckets.add(node.id, this.isNominated(node) ? `only ${node.name}` : this.keyOf(node, buckets));
     }
@@ -204,7 +207,7 @@ export class Shortlist {
   /** The key of the node's bucket. For a node that holds no counted pod, that is its class in the partition. */
   private keyOf(node: NodeState, { partition }: ScoreBuckets): BucketKey {
     let key: BucketKey = partition.classOf[node.id]!;
-    if (!this.tallies || key === 0) return node.name;
+    if (!this.tallies) return node.name;
     for (let at = 0; at < this.tallies.length; at++) {
       const tally = this.tallies[at]!;
       const count = tally.topology.perNode ? tally.at(node) : 0;
@@ -226,8 +229,8 @@ export class Shortlist {
     const { cluster } = this.compiled;
     const partition = partitionFor(this.compiled, this.tallies, this.localRelative);
     const buckets = new ScoreBuckets(cluster.derived(nameOrder, NODES), partition, this.buckets ?? this.spare);
-    for (const constraint of this.byNode) {
-      if (isStatic(constraint) || passesEverywhere(cluster, constraint)) continue;
+    for (const constraint of this.byLoad) {
+      if (passesEverywhere(cluster, constraint)) continue;
       if (isShared(constraint)) buckets.keepFlagged(verdictsOf(cluster, constraint).values);
       else
         for (const node of cluster.nodes) if (buckets.has(node.id) && !constraint.check(node)) buckets.remove(node.id);

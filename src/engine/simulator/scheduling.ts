@@ -76,7 +76,7 @@ export class Scheduling {
     pod.nodeName = node.name;
     pod.phase = twin?.phase ?? (node.ready ? "Running" : "Pending");
     pod.ready = node.ready && !twin && !failsItsProbe(this.cluster, waiting);
-    this.writer.apply({ type: "put-pod", pod });
+    this.writer.apply({ type: "put-pod", pod, node });
     this.writer.record("placed", pod, { ties, feasible });
     this.timers.watch(pod, node);
   }

@@ -192,7 +192,12 @@ export class Simulator implements PodWriter {
 
   record(type: PodEvent["type"], pod: Pod, { reason, cause, ties, feasible }: Partial<PodEvent> = {}): void {
     const workloadId = workloadIdOf(this.cluster, pod);
-    const count = this.events.push({ type, pod, workloadId, time: this.timers.now, reason, cause, ties, feasible });
+    const time = this.timers.now;
+    const count = this.events.push(
+      type === "placed"
+        ? { type, pod, workloadId, time, ties, feasible }
+        : { type, pod, workloadId, time, reason, cause },
+    );
     if (count % PODS_PER_REPORT === 0) this.progress(`simulating: ${count} pod events`);
   }
 

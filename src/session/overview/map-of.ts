@@ -49,7 +49,7 @@ export function mapOf(
   };
   const nodeOf = (node: NodeState): MapNode => {
     const { name, labels, ready, cordoned } = node;
-    const usage = (at: number): Usage => ({ requested: node.requested[at]!, allocatable: node.allocatable[at]! });
+    const usage = (at: number): Usage => ({ requested: node.requestedOf(at), allocatable: node.allocatable[at]! });
     const pods: number[] = [];
     const marked: MapNode["marked"] = [];
     for (const pod of node.pods) {

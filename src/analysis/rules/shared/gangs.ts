@@ -40,7 +40,8 @@ export function gangRule(head: Omit<Rule, "check">, judge: (subject: CheckedWork
     ...head,
     bySubject: true,
     check({ subjects }) {
-      const found = subjects.flatMap((subject) => judge(subject) ?? []);
+      const found = subjects.map((subject) => judge(subject)).filter((it) => it !== undefined);
+      if (found.length < 2) return found;
       return [...groupBy(found, ({ object, message }) => `${object} ${message}`).values()].map(([first]) => first!);
     },
   };

@@ -45,7 +45,7 @@ function allocatableOn({ loads, nodesById }: Cluster, id: number, resource: numb
 }
 
 function requestedOn({ loads, nodesById }: Cluster, id: number, resource: number): number {
-  return isTabled(resource) ? loads.requested(id, resource) : (nodesById[id]!.requested[resource] ?? 0);
+  return isTabled(resource) ? loads.requested(id, resource) : nodesById[id]!.requestedOf(resource);
 }
 
 /** Nearly every profile weighs CPU and memory alike, and nothing else. That case is quicker without a loop. */
@@ -156,10 +156,10 @@ function balance(cluster: Cluster, id: number, demands: Demand[], withPod: boole
 }
 
 function balanceOfTwo(first: number, second: number): number {
-  return Math.trunc((1 - Math.abs(((first < 1 ? first : 1) - (second < 1 ? second : 1)) / 2)) * 100);
+  return ((1 - Math.abs(((first < 1 ? first : 1) - (second < 1 ? second : 1)) * 0.5)) * 100) | 0;
 }
 
-const changeScore = (before: number, after: number): number => 50 + Math.trunc((50 + after - before) / 2);
+const changeScore = (before: number, after: number): number => 50 + (((50 + after - before) / 2) | 0);
 
 export const balancedAllocation: Plugin = {
   name: "NodeResourcesBalancedAllocation",
