@@ -18,6 +18,7 @@ import { extended } from "../../util/extended.js";
 import { ownerIdOf } from "../cluster/object-store.js";
 import { templateOf } from "../cluster/observed-origin.js";
 import { isCopy } from "../../kube/template-identity.js";
+import { ImageSharer } from "../cluster/image-sharer.js";
 
 /** Bulky or secret, and of no use for placement. */
 export const DROPPED_KINDS: ReadonlySet<string> = new Set([
@@ -53,6 +54,7 @@ export function storedForm(given: KubeObject): KubeObject | undefined {
 /** Takes a dump one object at a time, keeping little of each pod, and then builds the cluster. */
 export class ClusterLoader {
   private readonly reader = new PodReader();
+  private readonly images = new ImageSharer();
   private readonly pods: UnshapedPod[] = [];
   private readonly objects = new Map<string, KubeObject>();
   private readonly kinds = new Set<string>();
@@ -66,7 +68,7 @@ export class ClusterLoader {
     if (referenceOf(object)) return void this.referring.push(object);
     const stored = storedForm(object);
     if (stored?.kind === "Node") stored.metadata.name = this.reader.nodeName(stored.metadata.name);
-    if (stored) this.objects.set(idOf(stored), stored);
+    if (stored) this.objects.set(idOf(stored), stored.kind === "Node" ? this.images.share(stored) : stored);
   }
 
   addReplicas(group: ReplicaGroup): void {

@@ -1,14 +1,13 @@
 import type { Cluster } from "../../engine/cluster/cluster.js";
+import { ImageSharer } from "../../engine/cluster/image-sharer.js";
 import { ownerIdOf } from "../../engine/cluster/object-store.js";
 import { idOf, type KubeObject } from "../../kube/meta.js";
-import type { NodeObject } from "../../kube/objects.js";
-import { Memo } from "../../util/memo.js";
 import { shareParts } from "../../util/share-parts.js";
 
 /** Holds once what objects have in common: a ReplicaSet repeats its Deployment's template, and nodes their images. */
 export class PartSharer {
   private readonly lastOfKind = new Map<string, KubeObject>();
-  private readonly images = new Memo<string | undefined, object>(20_000);
+  private readonly images = new ImageSharer();
 
   /** Equal to `object`. */
   share({ objects }: Cluster, object: KubeObject): KubeObject {
@@ -16,16 +15,6 @@ export class PartSharer {
       objects.withId(idOf(object)) ?? objects.withId(ownerIdOf(object) ?? "") ?? this.lastOfKind.get(object.kind);
     const shared = shareParts(object, like);
     this.lastOfKind.set(object.kind, shared);
-    return shared.kind === "Node" ? this.withSharedImages(shared) : shared;
-  }
-
-  private withSharedImages(node: NodeObject): NodeObject {
-    const images = node.status?.images?.map((it) =>
-      shareParts(
-        it,
-        this.images.get(it.names?.[0], () => it),
-      ),
-    );
-    return images ? { ...node, status: { ...node.status, images } } : node;
+    return shared.kind === "Node" ? this.images.share(shared) : shared;
   }
 }
