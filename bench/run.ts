@@ -123,7 +123,7 @@ const PARTS = {
 
   loaded() {
     const snapshot = snapshotOf(dump(LARGEST));
-    const runs = [[], QUICK_QUESTIONS, QUICK_QUESTIONS].map((only) => ({
+    const runs = [[], ...Array(6).fill(QUICK_QUESTIONS)].map((only) => ({
       load: task("load", snapshot).seconds,
       times: task("loaded", snapshot, ...only),
     }));

@@ -61,7 +61,7 @@ const TASKS = {
     return { rate: placed / seconds };
   },
 
-  /** As a worker of `berth serve` runs. */
+  /** As a worker of `berth serve` runs. `task` gives it such a worker's environment. */
   async loaded(path, ...only) {
     limitGarbage();
     const session = await openSession({ snapshots: [path] });

@@ -1,12 +1,8 @@
 import type { NodeObject } from "../../kube/objects.js";
+import { isCopy } from "../../kube/template-identity.js";
 import { Memo } from "../../util/memo.js";
 
 type Image = NonNullable<NonNullable<NodeObject["status"]>["images"]>[number];
-
-const isSame = (a: Image, b: Image): boolean =>
-  a.sizeBytes === b.sizeBytes &&
-  a.names?.length === b.names?.length &&
-  !a.names?.some((name, at) => name !== b.names![at]);
 
 /** Nodes list mostly the same images, which need be held only once. */
 export class ImageSharer {
@@ -16,7 +12,7 @@ export class ImageSharer {
   share(node: NodeObject): NodeObject {
     const images = node.status?.images?.map((image) => {
       const first = this.known.get(image.names?.[0], () => image);
-      return isSame(first, image) ? first : image;
+      return isCopy(first, image) ? first : image;
     });
     return images ? { ...node, status: { ...node.status, images } } : node;
   }

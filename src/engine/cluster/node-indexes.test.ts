@@ -133,3 +133,26 @@ test("the log of movements gives all entries since a point, or none, however its
     { numRuns: 15 },
   );
 });
+
+test("an observation keeps the pods of its moment, whatever changes before it is read", () => {
+  const steps = fc.array(step, { maxLength: 25, size: "max" });
+  fc.assert(
+    fc.property(steps, steps, (before, after) => {
+      const cluster = loadCluster([]);
+      const shapes = SETS.map((name) => {
+        const source = { namespace: "default", labels: {}, owner: { kind: "ReplicaSet", name }, spec: template.spec };
+        return makeShape(source, cluster.controlPlane);
+      });
+      const trials = [];
+      const play = (it) => {
+        if (it.begin) trials.push(cluster.beginTrial());
+        else if (it.undo) trials.pop()?.();
+        else cluster.apply(changeOf(it, shapes));
+      };
+      before.forEach(play);
+      const [observation, then] = [cluster.observed(), cluster.pods.all()];
+      after.forEach(play);
+      expect(new Set(observation.about("default", ({ pods }) => pods))).toEqual(new Set(then));
+    }),
+  );
+});
