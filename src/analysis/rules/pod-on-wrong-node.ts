@@ -1,5 +1,5 @@
 import type { Pod } from "../../engine/cluster/pod.js";
-import type { Constraint } from "../../engine/scheduler/plugin.js";
+import { passesAll, type Constraint } from "../../engine/scheduler/plugin.js";
 import { nodeRulesOf } from "../../engine/scheduler/plugins/node-rules.js";
 import { evidenceLines } from "./shared/cause-rule.js";
 import type { CheckedWorkload } from "./shared/checked-workload.js";
@@ -8,7 +8,6 @@ import { labelRepairs, missEvidence, requirementsOf } from "../explain/causes/se
 import { labelMisses } from "../explain/near-miss.js";
 import { namesOf, plural } from "../wording.js";
 import { groupBy } from "../../util/group-by.js";
-import { sharedTest } from "../../engine/scheduler/columns.js";
 
 const NO_PODS = new Map<Constraint, Pod[]>();
 
@@ -21,7 +20,7 @@ function byBrokenRule(subject: CheckedWorkload): ReadonlyMap<Constraint | undefi
   const judgesTaints = workload.object !== undefined && !workload.traits.bare && !shape.spec.nodeName;
   const { selection, taints } = nodeRulesOf(cluster, shape);
   const rules = judgesTaints ? [...selection, taints] : selection;
-  if (subject.homes.every(sharedTest(cluster, rules))) return NO_PODS;
+  if (subject.homes.every((node) => passesAll(rules, node))) return NO_PODS;
   const running = subject.placed.filter((pod) => !pod.simulated && cluster.nodeOf(pod));
   // Each pod of an operator may have rules of its own.
   const judged = workload.object ? running : running.filter((pod) => pod.shape === shape);

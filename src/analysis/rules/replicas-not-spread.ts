@@ -120,8 +120,9 @@ export default workloadRule(
     if (spec.nodeName || isDrawn || sharesVolume || !profileFor(cluster, spec)) return undefined;
     const keys = [HOSTNAME_LABEL, ...(cluster.topology(ZONE_LABEL).values.length > 1 ? [ZONE_LABEL] : [])];
     // Prefer to report an unmet preference over a missing one.
-    const isWished = (key: string): unknown => spec.topologySpreadConstraints?.some((it) => it.topologyKey === key);
-    for (const key of isWished(ZONE_LABEL) && !isWished(HOSTNAME_LABEL) ? keys.reverse() : keys) {
+    const isWished = (key: string): number =>
+      Number(spec.topologySpreadConstraints?.some((it) => it.topologyKey === key) ?? 0);
+    for (const key of keys.sort((a, b) => isWished(b) - isWished(a))) {
       const found = crowding(subject, shape, key);
       if (found) return found;
     }

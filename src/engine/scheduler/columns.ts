@@ -1,7 +1,7 @@
 // Caches the results of constraints and scorers for all nodes, so that pods with equal requirements share the work.
 import type { Cluster } from "../cluster/cluster.js";
 import type { NodeState } from "../cluster/node-state.js";
-import { passesAll, type Constraint, type Scope } from "./plugin.js";
+import type { Constraint, Scope } from "./plugin.js";
 import type { WeightedScorer } from "./compiled-pod.js";
 
 type Evaluate = (node: NodeState) => number | boolean;
@@ -109,13 +109,6 @@ export function passesEverywhere(cluster: Cluster, constraint: Constraint): bool
   if (!isShared(constraint)) return constraint.tallies?.length === 0 && constraint.check(node);
   const { varies, values } = verdictsOf(cluster, constraint);
   return !varies && values[node.id] === 1;
-}
-
-/** A test of many nodes against constraints that thousands of pods share. Valid until the cluster changes. */
-export function sharedTest(cluster: Cluster, constraints: readonly Constraint[]): (node: NodeState) => boolean {
-  const columns = constraints.filter(isShared).map((it) => verdictsOf(cluster, it).values);
-  const others = constraints.filter((it) => !isShared(it));
-  return (node) => columns.every((values) => values[node.id] === 1) && passesAll(others, node);
 }
 
 function idsOfNodes({ nodes }: Cluster): Int32Array {

@@ -114,7 +114,7 @@ export interface CompiledFilter {
   /** PreFilter leaves only these nodes. The constraints must fail on all others. */
   onlyNodes?: ReadonlySet<string>;
   /** What could not be evaluated. A pod that passes the constraints is then still `unknown`. */
-  doubts?: readonly string[];
+  doubts?: string[];
   /** The kinds that were read beyond Node, Namespace and Service. A change to one compiles the pod again. */
   reads?: readonly string[];
   track?: Tracker;

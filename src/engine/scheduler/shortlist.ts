@@ -42,13 +42,9 @@ class Leaders implements Best {
   pick(index: number): NodeState {
     const { cluster, lists } = this;
     const order = cluster.derived(nameOrder, NODES);
-    // Nearly every pick is of the first, which needs no sorting.
-    if (index === 0) {
-      let least = order.length;
-      for (const list of lists) least = Math.min(least, order[list[list.length - 1]!]!);
-      return cluster.nodes[least]!;
-    }
     const firstOf = (list: number[]): number => order[list[list.length - 1]!]!;
+    // Nearly every pick is of the first, which needs no sorting.
+    if (index === 0) return cluster.nodes[lists.reduce((least, list) => Math.min(least, firstOf(list)), Infinity)]!;
     lists.sort((a, b) => firstOf(a) - firstOf(b));
     let at = 0;
     while (index >= lists[at]!.length) index -= lists[at++]!.length;

@@ -40,8 +40,7 @@ export function gangRule(head: Omit<Rule, "check">, judge: (subject: CheckedWork
     ...head,
     bySubject: true,
     check({ subjects }) {
-      const found = subjects.map((subject) => judge(subject)).filter((it) => it !== undefined);
-      if (found.length < 2) return found;
+      const found = subjects.flatMap((subject) => judge(subject) ?? []);
       return [...groupBy(found, ({ object, message }) => `${object} ${message}`).values()].map(([first]) => first!);
     },
   };

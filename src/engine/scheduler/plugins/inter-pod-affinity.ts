@@ -17,7 +17,6 @@ import {
   termMatches,
 } from "./affinity-terms.js";
 import { memoized } from "../../../util/memo.js";
-import { NONE } from "../../../util/those.js";
 
 const NAME = "InterPodAffinity";
 
@@ -193,15 +192,11 @@ export const interPodAffinity: Plugin = {
   name: NAME,
   filter(context) {
     const required = incomingTerms(context.cluster, context.pod.shape).filter((term) => term.weight === undefined);
-    if (required.length === 0) {
-      const { constraint, track } = existingAntiAffinityConstraint(context, false);
-      return { constraints: [constraint], doubts: NONE, track };
-    }
     const attracting = required.filter((term) => !term.anti);
     const parts = [
       ...(attracting.length > 0 ? [affinityConstraint(context, attracting)] : []),
       ...required.filter((term) => term.anti).map((term) => antiAffinityConstraint(context, term)),
-      existingAntiAffinityConstraint(context, true),
+      existingAntiAffinityConstraint(context, required.length > 0),
     ];
     return {
       constraints: parts.map(({ constraint }) => constraint),
