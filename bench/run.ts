@@ -36,7 +36,7 @@ import { size } from "./size.js";
 import { trace } from "./trace.js";
 
 const SCHEDULER_SAMPLE = 500;
-/** These are asked in three processes, since one run may be off by a third. */
+/** These are asked in seven processes, since one run may be off by a third. */
 const QUICK_QUESTIONS = ["explain", "drain", "zone"];
 
 /** Against kube-scheduler's best rate: a pod without an owner gets no default spread constraints. */
